@@ -33,8 +33,13 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 		pl.base = base
 		return imported, asBase, nil
 	}
-	if given, err := p.returnedBase(pl, state); given || err != nil {
-		return returned, unlessWanted(state), err
+	if given, err := p.returnedBase(pl, state); err != nil {
+		return noBase, state, err
+	} else if given {
+		if pl.base != nil && pl.givenBack[0] == pl.takesAgain {
+			state = pl.live.compare(pl.base, pl.want) // the original may have more than is wanted, which has to go
+		}
+		return returned, unlessWanted(state), nil
 	} else if len(pl.wants) > 0 && state != asWanted && pl.isSafeToReplace() {
 		return returned, asBase, nil
 	}

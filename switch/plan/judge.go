@@ -53,7 +53,7 @@ func (p *Plan) judgeRegion(r *region) (err error) {
 	// Remove the user's content that the generation has in another place.
 	for _, f := range r.files {
 		judge(innerFirst(f.places), isDisplaced)
-		judge(f.places, isReturning)
+		judge(f.places, func(pl *place) bool { return isReturning(pl) && !p.isBlocked(pl) })
 	}
 	draw()
 	judge(innerFirst(wholes), isDisplaced)
@@ -62,7 +62,8 @@ func (p *Plan) judgeRegion(r *region) (err error) {
 	judge(wholes, isWanted)
 	judge(wholes, isReturning)
 	for _, f := range r.files {
-		if judge(f.places, isWanted); err == nil {
+		judge(f.places, isWanted)
+		if judge(f.places, isReturning); err == nil {
 			err = errors.Join(p.keepOrder(f), f.restoreSpelling())
 		}
 	}
@@ -193,12 +194,20 @@ func (p *Plan) assess(pl *place) (err error) {
 	switch {
 	case len(pl.rivals) > 0:
 		s.others = disputed
-	case len(pl.others) > 0:
+	case len(pl.others) > 0, want == nil && pl.takesAgain != nil && slices.ContainsFunc(pl.region.ofOthers, pl.wouldRemove):
 		s.others = agreed
 	default:
 		s.others = alone
 	}
 	return nil
+}
+
+// wouldRemove reports whether removing the place's content would remove another owner's entry at other.
+func (pl *place) wouldRemove(other *place) bool {
+	if tree, ok := pl.live.(*whole); ok && pl.base != nil {
+		return len(other.others) > 0 && tree.needs(pl.base, other.address)
+	}
+	return len(other.others) > 0 && pl.address.Contains(other.address)
 }
 
 // findRivals returns the places of other owners' entries that writing the wanted entry would replace.
@@ -214,7 +223,7 @@ func (pl *place) findRivals() []*place {
 	}
 	isReplaced := pl.live.obstacle().Contains
 	if tree, ok := pl.live.(*whole); ok && pl.base != nil {
-		isReplaced = tree.wouldOverwrite
+		isReplaced = func(at generations.Address) bool { return tree.needs(pl.want, at) }
 	}
 	return slices.DeleteFunc(slices.Clone(pl.region.ofOthers), func(other *place) bool {
 		return len(other.others) == 0 || other == pl && pl.base != nil || !isReplaced(other.address)

@@ -40,6 +40,13 @@ func (p *Plan) canReturn(pl *place) bool {
 	return err == nil && found.compare(nil, pl.toRestore.content) == vacant
 }
 
+// isBlocked reports whether a plain value stands where the original of a place needs a table. A wanted entry may
+// still replace that value.
+func (p *Plan) isBlocked(pl *place) bool {
+	found, err := p.look(pl) // judge reports an error later
+	return err == nil && !found.obstacle().Equal(pl.address)
+}
+
 // canBeTaken reports whether a place now has the original that a rollback takes again.
 func (p *Plan) canBeTaken(pl *place) bool {
 	if !isDisplaced(pl) || pl.takesAgain == nil {

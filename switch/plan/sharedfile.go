@@ -192,16 +192,25 @@ func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 		whole.Digest = content.Tree{{Hash: r.Before.Hash, Exec: r.Info.Exec()}}.Hash()
 		r.Marks.Original, r.Marks.Written = whole.Name(), r.Before.Hash
 		f.saves = []ledger.Saving{whole}
-	} else if r.Last && r.Marks.Original != "" && r.Marks.Written == r.Before.Hash {
-		// Without that backup the edit is still exact in meaning, if not in spelling.
-		if side, err := f.plan.Backups.Side(r.Marks.Original); err == nil {
-			r.Original = shared.BytesOf(side.Data)
-		}
+	}
+	if r.Last && r.Marks.Original != "" && r.Marks.Written == r.Before.Hash {
+		r.Original = f.beforeFirstEdit(r.Marks.Original)
 	}
 	if r.After, r.Left, err = r.On(f.read.File, r.Before); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name(), err)
 	}
 	return r, nil
+}
+
+// beforeFirstEdit returns the file as it was before cinch first edited it, from the backup with this name. If the
+// backup is lost, it returns no content: the last edit is then still exact in meaning, if not in spelling.
+func (f *sharedFile) beforeFirstEdit(backup string) shared.Bytes {
+	if len(f.saves) > 0 { // this switch makes the backup
+		return shared.BytesOf(f.saves[0].Side.Data)
+	} else if side, err := f.plan.Backups.Side(backup); err == nil {
+		return shared.BytesOf(side.Data)
+	}
+	return shared.Bytes{}
 }
 
 func (f *sharedFile) readMode(info disk.Info) (err error) {

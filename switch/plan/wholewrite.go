@@ -54,11 +54,11 @@ func (s *whole) backup(base *version, e generations.Entry) (*ledger.Saving, gene
 	return saving, e
 }
 
-// wouldOverwrite reports whether the wanted files need the path of an address inside the place.
-func (s *whole) wouldOverwrite(at generations.Address) bool {
+// needs reports whether the files of a version take up the path of an address inside the place.
+func (s *whole) needs(v *version, at generations.Address) bool {
 	rel, inside := generations.Below(s.place.address.Path, at.Path)
-	next, _ := s.list(s.place.want)
-	return inside && occupy("", next.Files, nil).clashes(rel)
+	listed, _ := s.list(v)
+	return inside && occupy("", listed.Files, nil).clashes(rel)
 }
 
 // takenFiles keeps, as originals, the files that the user added to a tree and that

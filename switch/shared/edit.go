@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"cinch/generations"
 	"cinch/generations/content"
@@ -140,7 +141,7 @@ func (e *Edit) On(f *File, before Bytes) (Bytes, Marks, error) {
 	switch {
 	case e.Last && marks.Created && Blank(data, e.Rules.Seed):
 		after = Bytes{}
-	case e.Last && untouched && e.Original.Exists() && isLike(e.Original.Data):
+	case e.Last && untouched && e.Original.Exists() && isLike(e.Original.Data) && !e.originalHasRemovedKey(edited):
 		after = e.Original
 	}
 	marks.Written = (content.Hash{})
@@ -148,6 +149,24 @@ func (e *Edit) On(f *File, before Bytes) (Bytes, Marks, error) {
 		marks.Written = after.Hash
 	}
 	return after, marks, nil
+}
+
+// originalHasRemovedKey reports whether e.Original has a key that the edit has removed from the file. Alike does not
+// notice such a key if its value is empty.
+func (e *Edit) originalHasRemovedKey(edited *File) bool {
+	original := sync.OnceValues(func() (*File, error) { return Parse(e.Rules, e.Original.Data) })
+	return slices.ContainsFunc(e.Changes, func(c Change) bool {
+		if c.Kind != generations.Key || edited.has(c.Key) {
+			return false
+		}
+		file, err := original()
+		return err != nil || file.has(c.Key)
+	})
+}
+
+func (f *File) has(key []string) bool {
+	v, err := f.Get(key...)
+	return err == nil && v != nil
 }
 
 // excerptOf returns the part of a JSON or TOML file that the edit reads or changes. It returns nil for Markdown.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"cinch"
 	"cinch/internal/disk"
@@ -48,7 +49,9 @@ func (h *history) rollBackTo(o *owner, number int) command {
 // outcome is what a command answered.
 type outcome struct {
 	refused, clean bool
-	generation     int
+	// stranded is set if something of the user's could not be put back.
+	stranded   bool
+	generation int
 }
 
 // call runs a command. Any error but a conflict is a wrong outcome.
@@ -63,6 +66,7 @@ func (h *history) call(c command, choices []cinch.Choice) outcome {
 	}
 	h.expect(err == nil || errors.Is(err, cinch.ErrConflict), "%s %v: %v", c.name, choices, err)
 	out := outcome{refused: err != nil, clean: err == nil && report.Clean, generation: report.Generation}
+	out.stranded = strings.Contains(fmt.Sprint(report.Notes), "is not put back")
 	h.log = append(h.log, fmt.Sprintf("%s %v => %+v %v: %v", c.name, choices, out, err, leavesOf(h.home())))
 	for _, e := range report.Entries {
 		if err == nil && len(e.Choices) > 0 {

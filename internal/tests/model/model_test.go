@@ -25,6 +25,9 @@ var (
 	binary    = flag.String("binary", "", "the cinch that runs capture and gc, in place of a fresh build")
 )
 
+// rareSeeds give histories whose situations about one seed in 20,000 has. The default sample includes them.
+var rareSeeds = []int{717112, 804130, 808661, 816732, 817551, 819526}
+
 func TestHistories(t *testing.T) {
 	if *binary == "" {
 		*binary = t.TempDir() + "/cinch"
@@ -32,9 +35,16 @@ func TestHistories(t *testing.T) {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}
+	var seeds []int
+	for i := range *histories {
+		seeds = append(seeds, *firstSeed+i)
+	}
+	if *firstSeed == 1 {
+		seeds = append(seeds, rareSeeds...)
+	}
 	scratch := t.TempDir()
-	err := disk.Each(*histories, func(i int) error {
-		seed := *firstSeed + i
+	err := disk.Each(len(seeds), func(i int) error {
+		seed := seeds[i]
 		h := &history{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), dir: fmt.Sprint(scratch, "/", seed)}
 		defer func() {
 			if wrong := recover(); wrong != nil {
@@ -59,6 +69,9 @@ type owner struct {
 	source  leaves
 	wants   map[int]leaves // by generation
 	current int
+	// stranded is set once a command could not put back something of the user's. A later rollback puts it back
+	// if the other owner has made room.
+	stranded bool
 }
 
 // history is one run, with what its outcomes are checked against.
@@ -239,7 +252,7 @@ func (h *history) move(o *owner, wants leaves, c command) (chose bool) {
 	// Once an owner has lost a place to the other, two numbers no longer say what the home holds.
 	other := h.owners[1-slices.Index(h.owners[:], o)]
 	h.contested = h.contested || other.source != nil && !h.isClean(other)
-	if !h.contested {
+	if o.stranded = o.stranded || out.stranded; !h.contested && !other.stranded {
 		h.seen[h.numbers()] = home
 	}
 	return chose
