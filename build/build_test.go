@@ -301,8 +301,8 @@ func TestProjectInstructions(t *testing.T) {
 					"<!-- cinch:end dotfiles -->\n")
 			}
 		}
-		if fmt.Sprint(got) != fmt.Sprint(c.want) || render().ID != g.ID {
-			t.Errorf("%v with %q: got %q; the same id afterwards: %t", c.agents, c.existing, got, render().ID == g.ID)
+		if fmt.Sprint(got) != fmt.Sprint(c.want) || render().ID() != g.ID() {
+			t.Errorf("%v with %q: got %q; the same id afterwards: %t", c.agents, c.existing, got, render().ID() == g.ID())
 		}
 	}
 }

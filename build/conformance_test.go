@@ -37,8 +37,8 @@ func TestEqualSourcesGiveOneID(t *testing.T) {
 		facts := standard(project, agents.Builtin().IDs()...)
 		first := built(t, example(), facts)
 		for range 5 {
-			if again := built(t, example(), facts); again.ID != first.ID {
-				t.Fatalf("project=%t: built %s and then %s", project, first.ID.Short(), again.ID.Short())
+			if again := built(t, example(), facts); again.ID() != first.ID() {
+				t.Fatalf("project=%t: built %s and then %s", project, first.ID().Short(), again.ID().Short())
 			}
 		}
 	}

@@ -225,7 +225,7 @@ func planWith(
 	change(own)
 	p, err := plan.Make(plan.Request{
 		Site: s.Site, Env: s.Env, Ledger: next, Backups: s.Backups, Store: s.Store, Generation: r.Generation,
-		Number: own.History.Last + 1, Protected: r.Protected, Managed: s.Managed(w.Ctx),
+		Protected: r.Protected, Managed: s.Managed(w.Ctx),
 	})
 	if err != nil {
 		return nil, nil, err

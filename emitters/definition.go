@@ -3,7 +3,6 @@ package emitters
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -12,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"cinch/generations"
+	"cinch/internal/toml"
 	"cinch/internal/value"
 )
 
@@ -23,36 +21,44 @@ import (
 func Parse(file string, text []byte) (*Agent, []Problem) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	c := &definitionCheck{origin: generations.Origin{File: file}}
-	var table map[string]any
-	err := toml.Unmarshal(text, &table)
-	if err == nil {
-		c.checkValue("", table, reflect.TypeFor[Agent]())
-	}
-	if err == nil && c.problems == nil {
-		c.agent, err = Decode(text)
-	}
-	if err != nil {
-		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-			c.origin.Line, _ = located.Position()
-		}
-		c.fail("", "%s", strings.TrimPrefix(err.Error(), "toml: "))
-	}
-	if c.problems == nil {
+	if c.decodeAgent(text); c.problems == nil {
 		c.checkAgent()
 	}
 	if c.problems != nil {
+		slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Item, b.Item) })
 		return nil, c.problems
 	}
 	c.agent.Definition = strings.ReplaceAll(string(text), "\r\n", "\n")
 	return c.agent, nil
 }
 
-// Decode is Parse without the checks, for a built-in definition that a test checks.
+// Decode is Parse without checkAgent, for a built-in definition that a test checks.
 func Decode(text []byte) (*Agent, error) {
-	a := &Agent{Traits: map[Feature]generations.Traits{}}
-	if err := toml.NewDecoder(bytes.NewReader(text)).EnableUnmarshalerInterface().Decode(a); err != nil {
-		return nil, err
+	var c definitionCheck
+	if c.decodeAgent(text); c.problems != nil {
+		return nil, fmt.Errorf("%s: %s", c.problems[0].Item, c.problems[0].Message)
 	}
+	return c.agent, nil
+}
+
+// decodeAgent sets c.agent, and fills in its defaults.
+func (c *definitionCheck) decodeAgent(text []byte) {
+	const maxDepth = 32
+	tree, faults := toml.Parse(text, maxDepth)
+	if len(faults) > 0 {
+		c.origin.Line = tree.Line(faults[0].Offset)
+		c.fail("", "%s", describeFault(tree, faults[0]))
+		return
+	}
+	for id, n := range tree.Nodes {
+		if n.Kind != toml.Float {
+			continue
+		} else if _, finite := tree.Float(toml.ID(id)); !finite {
+			c.fail(decoder{c, tree}.key(toml.ID(id)), "JSON has no number %s; use a finite one", tree.Text(toml.ID(id)))
+		}
+	}
+	a := &Agent{Traits: map[Feature]generations.Traits{}}
+	decoder{c, tree}.decode(toml.Root, reflect.ValueOf(a).Elem())
 	a.User.Places = map[Feature][]Place{}
 	if a.Home.Project != "" {
 		a.Project = Scope{Home: a.Home.Project, Places: map[Feature][]Place{}}
@@ -61,18 +67,24 @@ func Decode(text []byte) (*Agent, error) {
 		a.index(f)
 	}
 	a.Hooks.fillDefaults()
-	return a, nil
+	c.agent = a
+}
+
+func describeFault(tree *toml.Tree, fault toml.Fault) string {
+	switch fault.Problem {
+	case toml.Duplicate:
+		return fmt.Sprintf("this key or table is already defined on line %d", tree.Line(tree.Nodes[fault.Node].From))
+	case toml.TooDeep:
+		return "tables and lists are nested too deeply"
+	case toml.BadValue:
+		return "not a valid number, date or time"
+	default:
+		return fault.Message
+	}
 }
 
 // Literal is any value of a definition that goes into an agent's file as it is.
 type Literal value.JSON
-
-// UnmarshalTOML keeps the order of a table's keys.
-func (l *Literal) UnmarshalTOML(raw []byte) error {
-	v, err := value.FromRawTOML(raw)
-	*l = Literal(v)
-	return err
-}
 
 // definitionCheck collects the problems of one definition.
 type definitionCheck struct {
@@ -135,7 +147,6 @@ func (c *definitionCheck) checkAgent() {
 	a.Permissions.check(c)
 	a.Settings.check(c)
 	a.Plugin.check(c)
-	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Item, b.Item) })
 }
 
 // NoAgent is an id that no agent may have. In a source it is the harness of a profile that starts some other program.

@@ -3,12 +3,15 @@ package emitters
 import (
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 
+	"cinch/internal/toml"
 	"cinch/internal/value"
 )
 
@@ -28,7 +31,10 @@ func Keys(t reflect.Type) []reflect.StructField {
 	var fields []reflect.StructField
 	for field := range t.Fields() {
 		if name := field.Tag.Get("toml"); field.Anonymous {
-			fields = append(fields, Keys(field.Type)...)
+			for _, inner := range Keys(field.Type) {
+				inner.Index = slices.Concat(field.Index, inner.Index)
+				fields = append(fields, inner)
+			}
 		} else if name != "" && name != "-" {
 			fields = append(fields, field)
 		}
@@ -36,60 +42,113 @@ func Keys(t reflect.Type) []reflect.StructField {
 	return fields
 }
 
-// checkValue compares a decoded TOML value with the Go type of its key. go-toml
-// would ignore the case of a key, and name Go's types in its messages.
-func (c *definitionCheck) checkValue(key string, v any, t reflect.Type) {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+// keysByType caches, for each struct type, its Keys by name.
+var keysByType sync.Map
+
+func keysOf(t reflect.Type) map[string]reflect.StructField {
+	if known, ok := keysByType.Load(t); ok {
+		return known.(map[string]reflect.StructField)
 	}
-	table, isTable := v.(map[string]any)
-	list, isList := v.([]any)
-	text, isText := v.(string)
-	number, isNumber := v.(int64)
-	_, isBool := v.(bool)
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[Literal](), t == reflect.TypeFor[value.Object]() && isTable:
-	case kind == reflect.Struct && isTable:
-		c.checkFields(key, table, Keys(t))
-	case kind == reflect.Map && isTable:
-		for _, name := range slices.Sorted(maps.Keys(table)) {
-			c.checkValue(key+"."+value.TOMLKey(name), name, t.Key())
-			c.checkValue(key+"."+value.TOMLKey(name), table[name], t.Elem())
+	keys := map[string]reflect.StructField{}
+	for _, field := range Keys(t) {
+		keys[field.Tag.Get("toml")] = field
+	}
+	keysByType.Store(t, keys)
+	return keys
+}
+
+// decoder fills an Agent from a definition's tree, and reports each key and value that does not fit. go-toml's own
+// decoder would ignore the case of a key, lose the order of a table, and name Go's types in its messages.
+type decoder struct {
+	*definitionCheck
+	tree *toml.Tree
+}
+
+// decode sets to from a node of the tree.
+func (d decoder) decode(id toml.ID, to reflect.Value) {
+	if to.Kind() == reflect.Pointer {
+		to.Set(reflect.New(to.Type().Elem()))
+		to = to.Elem()
+	}
+	switch t, kind := to.Type(), d.tree.Nodes[id].Kind; {
+	case t == reflect.TypeFor[Literal]():
+		to.SetBytes(d.tree.AppendJSON(nil, id))
+	case t == reflect.TypeFor[value.Object]() && kind == toml.Table:
+		to.Set(reflect.ValueOf(append(value.Object{}, value.Fields(d.tree.AppendJSON(nil, id))...)))
+	case t.Kind() == reflect.Struct && kind == toml.Table:
+		d.decodeStruct(id, to)
+	case t.Kind() == reflect.Map && kind == toml.Table:
+		to.Set(reflect.MakeMap(t))
+		for member := range d.tree.Members(id) {
+			name, item := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+			d.setText(member, name, d.tree.Name(member))
+			d.decode(member, item)
+			to.SetMapIndex(name, item)
 		}
-	case kind == reflect.Slice && isList && t != reflect.TypeFor[value.Object]():
-		for i, item := range list {
-			if itemKey := fmt.Sprintf("%s[%d]", key, i+1); item == "" {
-				c.fail(itemKey, "is empty; remove it from the list")
-			} else {
-				c.checkValue(itemKey, item, t.Elem())
-			}
+	case t.Kind() == reflect.Slice && kind == toml.Array && t != reflect.TypeFor[value.Object]():
+		d.decodeList(id, to)
+	case t.Kind() == reflect.String && kind == toml.String:
+		d.setText(id, to, d.tree.Text(id))
+	case t.Kind() == reflect.Bool && kind == toml.Bool:
+		to.SetBool(string(d.tree.Text(id)) == "true")
+	case t.Kind() == reflect.Int && kind == toml.Integer:
+		number, _ := d.tree.Integer(id) // the parser has checked it
+		if to.SetInt(number); number < 0 || number > math.MaxInt32 {
+			d.fail(d.key(id), "must be %s", TypeName(t))
 		}
-	case kind == reflect.String && isText:
-		if enum, ok := reflect.Zero(t).Interface().(Enum); ok && !slices.Contains(enum.Choices(), text) {
-			c.fail(key, "%q is unknown; use one of %s", text, strings.Join(enum.Choices(), ", "))
-		}
-	case kind == reflect.Bool && isBool, kind == reflect.Int && isNumber && 0 <= number && number < 1<<31:
 	default:
-		c.fail(key, "must be %s", TypeName(t))
+		d.fail(d.key(id), "must be %s", TypeName(t))
 	}
 }
 
-func (c *definitionCheck) checkFields(parent string, table map[string]any, fields []reflect.StructField) {
-	feature, _, _ := strings.Cut(parent, ".")
-	var known []string
-	for _, field := range fields {
-		known = append(known, field.Tag.Get("toml"))
-	}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		key := strings.TrimPrefix(parent+"."+value.TOMLKey(name), ".")
-		i := slices.Index(known, name)
-		if i < 0 {
-			c.fail(key, "unknown key; did you mean %s?", nearest(name, known))
-		} else if only := strings.Fields(fields[i].Tag.Get("for")); len(only) > 0 && !slices.Contains(only, feature) {
-			c.fail(key, "only a place of %s has this key; remove it", strings.Join(only, " or "))
-		} else {
-			c.checkValue(key, table[name], fields[i].Type)
+func (d decoder) decodeStruct(id toml.ID, to reflect.Value) {
+	keys := keysOf(to.Type())
+	for member := range d.tree.Members(id) {
+		field, known := keys[string(d.tree.Name(member))]
+		if !known {
+			similar := nearest(string(d.tree.Name(member)), slices.Sorted(maps.Keys(keys)))
+			d.fail(d.key(member), "unknown key; did you mean %s?", similar)
+			continue
 		}
+		if only := strings.Fields(field.Tag.Get("for")); len(only) > 0 {
+			if feature, _, _ := strings.Cut(d.key(id), "."); !slices.Contains(only, feature) {
+				d.fail(d.key(member), "only a place of %s has this key; remove it", strings.Join(only, " or "))
+				continue
+			}
+		}
+		d.decode(member, to.FieldByIndex(field.Index))
+	}
+}
+
+func (d decoder) decodeList(id toml.ID, to reflect.Value) {
+	items := slices.Collect(d.tree.Members(id))
+	to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
+	for i, item := range items {
+		if d.tree.Nodes[item].Kind == toml.String && len(d.tree.Text(item)) == 0 {
+			d.fail(d.key(item), "is empty; remove it from the list")
+		} else {
+			d.decode(item, to.Index(i))
+		}
+	}
+}
+
+// setText sets a string, which must be one of its type's choices if that type is an Enum.
+func (d decoder) setText(id toml.ID, to reflect.Value, text []byte) {
+	to.SetString(string(text))
+	if enum, ok := to.Addr().Interface().(Enum); ok && !slices.Contains(enum.Choices(), to.String()) {
+		d.fail(d.key(id), "%q is unknown; use one of %s", text, strings.Join(enum.Choices(), ", "))
+	}
+}
+
+// key names a node in a message, as in "skills.user[1].path".
+func (d decoder) key(id toml.ID) string {
+	switch parent := d.tree.Nodes[id].Parent; {
+	case id == toml.Root:
+		return ""
+	case d.tree.Nodes[parent].Kind == toml.Array:
+		return fmt.Sprintf("%s[%d]", d.key(parent), slices.Index(slices.Collect(d.tree.Members(parent)), id)+1)
+	default:
+		return strings.TrimPrefix(d.key(parent)+"."+value.TOMLKey(string(d.tree.Name(id))), ".")
 	}
 }
 

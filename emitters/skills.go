@@ -146,18 +146,25 @@ func (r *run) skills() {
 		}
 		for i, at := range routed.destinations {
 			dir, names := at[0].path, &namesAt[routed][i]
+			var original *Skill
+			var e generations.Entry
 			for _, by := range at {
-				o, skill := r.outputs[by.target], *w.of[by.target]
-				if !names.Takes(skill.Name) || !names.Takes(skill.listedName()) {
-					skill.Name, skill.Declared = adapted().of(skill.Name, skill.Declared, *names)
+				o, wanted := r.outputs[by.target], w.of[by.target]
+				// The readers of a place nearly always want the same version, which is adapted only once.
+				if original == nil || original.Tree != wanted.Tree || original.Hidden != wanted.Hidden {
+					original = wanted
+					skill := *wanted
+					if !names.Takes(skill.Name) || skill.listedName() != skill.Name && !names.Takes(skill.Declared) {
+						skill.Name, skill.Declared = adapted().of(skill.Name, skill.Declared, *names)
+					}
+					tree, err := r.adaptSkill(wanted, skill.Name, skill.Declared, limits[dir])
+					if err != nil {
+						o.fail(skill.Origin, w.item, "needs a changed copy of it, which cannot be made: %v", err)
+					}
+					e = generations.Entry{Item: w.item, Kind: generations.Tree, Path: dir.Join(skill.Name), Content: tree}
+					r.hideByBridge(&skill, dir, routed.leaks, candidates)
 				}
-				tree, err := r.adaptSkill(w.of[by.target], skill.Name, skill.Declared, limits[dir])
-				if err != nil {
-					o.fail(skill.Origin, w.item, "needs a changed copy of it, which cannot be made: %v", err)
-				}
-				path := dir.Join(skill.Name)
-				o.add(generations.Entry{Item: w.item, Kind: generations.Tree, Path: path, Content: tree}, skill.Origin)
-				r.hideByBridge(&skill, dir, routed.leaks, candidates)
+				o.add(e, wanted.Origin)
 			}
 		}
 	}

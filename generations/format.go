@@ -20,10 +20,10 @@ func Encode[T any](state *T) ([]byte, error) { return EncodeEntries(state, 0) }
 
 // EncodeEntries is Encode for a file that lists about this many entries. It allocates the buffer
 // once, since a growing buffer would copy the file several times.
-func EncodeEntries[T any](state *T, entries int) ([]byte, error) {
+func EncodeEntries[T any](state *T, entries int, options ...json.Options) ([]byte, error) {
 	const perEntry = 288
 	data := bytes.NewBuffer(make([]byte, 0, 4096+entries*perEntry))
-	err := json.MarshalWrite(data, state, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
+	err := json.MarshalWrite(data, state, append(options, json.Deterministic(true), jsontext.AllowDuplicateNames(true))...)
 	return append(data.Bytes(), '\n'), err
 }
 

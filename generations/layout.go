@@ -12,7 +12,7 @@ import (
 // directory writes the generation's directory of links, which a person can browse, unless it is
 // complete already.
 func (p *putter) directory() error {
-	final := p.store.Path(p.Generation.ID)
+	final := p.store.Path(p.Generation.ID())
 	view := viewOf(&p.Generation.Manifest)
 	links, err := p.render(view)
 	if err != nil {
@@ -51,14 +51,14 @@ func (p *putter) writeDirectory(dir string, links []link) error {
 			return err
 		}
 	}
-	return disk.WriteFile(p.Batch, dir+"/"+manifestName, 0o600, p.Generation.encoded)
+	return disk.WriteFile(p.Batch, dir+"/"+manifestName, 0o600, p.Generation.encoded().text)
 }
 
 // isComplete reports whether dir holds the manifest and the links. A read error counts as false, so
 // that the directory is written again.
 func (p *putter) isComplete(dir string, links []link) bool {
 	manifest, err := disk.ReadFile(dir+"/"+manifestName, MaxStateFile)
-	return err == nil && bytes.Equal(manifest, p.Generation.encoded) && !slices.ContainsFunc(links, func(l link) bool {
+	return err == nil && bytes.Equal(manifest, p.Generation.encoded().text) && !slices.ContainsFunc(links, func(l link) bool {
 		target, err := os.Readlink(dir + "/" + l.path)
 		return err != nil || target != l.target()
 	})

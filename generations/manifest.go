@@ -5,8 +5,13 @@ package generations
 import (
 	"fmt"
 	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"cinch/generations/content"
+	"cinch/internal/disk"
 	"cinch/internal/value"
 )
 
@@ -150,16 +155,35 @@ type Origins map[string]map[string][]Origin
 
 // Generation is a manifest with its contents.
 type Generation struct {
-	ID       content.Hash // of the encoded manifest
 	Manifest Manifest
 	Contents content.Provider
 	Origins  Origins // outside the hash; only a fresh build has them
-	encoded  []byte
+	encoded  func() encodedManifest
 }
 
-// New makes a generation of m, and computes its id. The caller must not change m afterwards.
+// encodedManifest is the text of manifest.json, with its hash.
+type encodedManifest struct {
+	text []byte
+	id   content.Hash
+}
+
+// ID is the hash of the generation's encoded manifest. It is zero unless the generation comes from New or a Store.
+func (g *Generation) ID() content.Hash {
+	if g.encoded == nil {
+		return content.Hash{}
+	}
+	return g.encoded().id
+}
+
+// New makes a generation of m. It starts to encode m in the background, because a plan needs the id only at its end.
+// The caller must not change m afterwards.
 func New(m Manifest, contents content.Provider, origins Origins) (*Generation, error) {
 	m.Version = ManifestVersion
+	for i := range m.Entries {
+		if e := &m.Entries[i]; !utf8.ValidString(string(e.Path)) {
+			return nil, fmt.Errorf("%q: cinch cannot record a path that is not UTF-8; rename it", e.Path)
+		}
+	}
 	if m.Project {
 		receipt, err := m.addReceipt(contents)
 		if err != nil {
@@ -167,12 +191,18 @@ func New(m Manifest, contents content.Provider, origins Origins) (*Generation, e
 		}
 		contents = Or(receipt, contents)
 	}
-	encoded, err := EncodeEntries(&m, len(m.Entries))
-	if err != nil {
-		return nil, fmt.Errorf("encode the manifest: %w", err)
-	}
-	id := content.Sum(encoded)
-	return &Generation{ID: id, Manifest: m, Contents: contents, Origins: origins, encoded: encoded}, nil
+	encoded := sync.OnceValue(func() encodedManifest {
+		text, err := EncodeEntries(&m, len(m.Entries), jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			panic(fmt.Errorf("a manifest has a value that is not JSON: %w", err))
+		}
+		return encodedManifest{text, content.Sum(text)}
+	})
+	go func() {
+		defer disk.CatchPanic(new(error)) // the next call of encoded panics again
+		encoded()
+	}()
+	return &Generation{Manifest: m, Contents: contents, Origins: origins, encoded: encoded}, nil
 }
 
 // Target returns the target with this ID.

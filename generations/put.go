@@ -41,7 +41,7 @@ type putter struct {
 func (s *Store) Put(request Put) (origins content.Hash, err error) {
 	p := &putter{Put: request, store: s}
 	// Creating and renaming files is faster in a small directory, so each Put has its own.
-	p.Temp += "/objects-" + p.Generation.ID.Short()
+	p.Temp += "/objects-" + p.Generation.ID().Short()
 	if err := p.Batch.Mkdir(p.Temp, 0o700); err != nil {
 		return origins, err
 	}
@@ -101,11 +101,11 @@ type object struct {
 }
 
 func (p *putter) manifest() error {
-	path := p.store.manifestPath(p.Generation.ID)
+	path := p.store.manifestPath(p.Generation.ID())
 	return p.object(object{
 		path:  path,
-		check: func() (content.Tree, error) { return nil, content.CopyFile(io.Discard, path, p.Generation.ID) },
-		write: func(temp string) error { return disk.WriteFile(p.Batch, temp, 0o600, p.Generation.encoded) },
+		check: func() (content.Tree, error) { return nil, content.CopyFile(io.Discard, path, p.Generation.ID()) },
+		write: func(temp string) error { return disk.WriteFile(p.Batch, temp, 0o600, p.Generation.encoded().text) },
 	})
 }
 

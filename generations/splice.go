@@ -23,7 +23,7 @@ func (g *Generation) Splice(rest *Generation, chosen func(Target) bool) (*Genera
 		return nil, err
 	}
 	for _, whole := range []*Generation{rest, g} {
-		if alone, err := whole.splice(whole, chosen); err != nil || alone.ID == mixed.ID {
+		if alone, err := whole.splice(whole, chosen); err != nil || alone.ID() == mixed.ID() {
 			return whole, err
 		}
 	}

@@ -178,7 +178,7 @@ func (s *Store) readManifest(path string, id content.Hash) (*Generation, error) 
 	if err != nil {
 		return nil, damaged(path, err)
 	}
-	g := &Generation{ID: id, Contents: s, encoded: encoded}
+	g := &Generation{Contents: s, encoded: func() encodedManifest { return encodedManifest{encoded, id} }}
 	if err := Decode(path, encoded, ManifestVersion, &g.Manifest); err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (c *buildCmd) Run(a *app.App) error {
 	if err != nil {
 		return err
 	}
-	g, directory := t.Generation, t.Store.Path(t.Generation.ID)
+	g, directory := t.Generation, t.Store.Path(t.Generation.ID())
 	if a.JSON {
 		notes := workspace.NoteTexts(g.Manifest.Notes)
 		return report.WriteJSON(a.Out, &struct {
@@ -34,7 +34,7 @@ func (c *buildCmd) Run(a *app.App) error {
 			Directory string                  `json:"directory"`
 			Changes   []workspace.EntryChange `json:"changes"`
 			Notes     []string                `json:"notes"`
-		}{ID: g.ID.String(), Directory: directory, Changes: workspace.EntryChanges(t.Plan), Notes: notes})
+		}{ID: g.ID().String(), Directory: directory, Changes: workspace.EntryChanges(t.Plan), Notes: notes})
 	}
 	changed := report.WriteChanges(a.Err, t.Plan)
 	report.WriteNotes(a.Err, workspace.ShortNoteTexts(g.Manifest.Notes))

@@ -8,23 +8,6 @@ import (
 	"cinch/internal/toml"
 )
 
-// UnmarshalTOML lets go-toml decode a table into o, with its keys in order.
-func (o *Object) UnmarshalTOML(raw []byte) error {
-	v, err := FromRawTOML(raw)
-	*o = append(Object{}, Fields(v)...)
-	return err
-}
-
-// FromRawTOML converts what go-toml hands to an UnmarshalTOML method: the text of
-// one value, or the lines of a table.
-func FromRawTOML(raw []byte) (JSON, error) {
-	v, err := FromTOML(slices.Concat([]byte("value = "), raw))
-	if errors.Is(err, errNotTOML) {
-		return FromTOML(raw)
-	}
-	return At(v, "value"), err
-}
-
 var errNotTOML = errors.New("not valid TOML")
 
 // FromTOML converts a TOML file that has no byte order mark. A date or time becomes a string. If any top-level

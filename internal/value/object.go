@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,11 +18,12 @@ type Object []Field
 
 // AsObject splits v into its fields, if it is an object.
 func AsObject(v JSON) (o Object, ok bool) {
+	const usualFields = 4
 	named := false
 	ok = children(v, '{', func(child JSON) {
 		named = !named
 		if named {
-			o = append(o, Field{Name: Text(child)})
+			o = append(slices.Grow(o, usualFields-min(len(o), usualFields)), Field{Name: Text(child)})
 		} else {
 			o[len(o)-1].Value = child
 		}
@@ -39,6 +41,9 @@ func Fields(v JSON) Object {
 // {"a":{"b":1}}.
 func At(v JSON, keys ...string) JSON {
 	for _, key := range keys {
+		if !bytes.Contains(v, []byte(key)) && !bytes.Contains(v, []byte(`\`)) {
+			return nil // a search is several times faster than a parse
+		}
 		v = Fields(v).Get(key)
 	}
 	return v

@@ -49,7 +49,7 @@ func Text(v JSON) string {
 	if v.Kind() != '"' {
 		return string(v)
 	}
-	text, _ := jsontext.AppendUnquote(nil, v)
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, 64), v)
 	return string(text)
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // tuneCollector delays the first garbage collection until the heap is larger than an ordinary command needs: 8 MB
-// plus 48 times the ledger's size, but at most 40 MB. A command that needs more is working on large files, so after
+// plus 72 times the ledger's size, but at most 40 MB. A command that needs more is working on large files, so after
 // the first collection the collector runs more often than Go's default.
 func tuneCollector(scope ledger.Dir) {
 	const (
@@ -21,7 +21,7 @@ func tuneCollector(scope ledger.Dir) {
 		softLimit = 512 << 20
 	)
 	info, _ := disk.Stat(scope.Ledger()) // the size is only a hint; reading the ledger reports the error
-	heap := min(8<<20+48*info.Size, 40<<20)
+	heap := min(8<<20+72*info.Size, 40<<20)
 	debug.SetGCPercent(int(heap * 100 / goMinimum))
 	if heap >= largeHeap {
 		useHugePages(heap)

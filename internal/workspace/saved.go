@@ -57,7 +57,7 @@ type Fingerprint struct {
 
 // Fingerprint is equal for two plans only if they do the same.
 func (c *Change) Fingerprint() Fingerprint {
-	return Fingerprint{c.Generation.ID, c.Seen(), c.Ledger.Revision}
+	return Fingerprint{c.Generation.ID(), c.Seen(), c.Ledger.Revision}
 }
 
 // SwitchAsPlanned makes the switch to a fresh build that an earlier dry run showed.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -94,10 +95,6 @@ func (w *Workspace) Load() (*source.Source, error) {
 
 // Facts gathers the host facts for a source. With allAgents, agents that are not installed count as installed.
 func (w *Workspace) Facts(src *source.Source, allAgents bool) (host.Facts, error) {
-	// The ledger is still being read in the background, so the definitions are decoded first.
-	if err := w.Agents().Decode(src.Agents); err != nil {
-		return host.Facts{}, err
-	}
 	own, err := w.scope.Owner(src.Owner)
 	if err != nil {
 		return host.Facts{}, err
@@ -204,7 +201,8 @@ func (w *Workspace) load(pins *inputs.Pins, load loader) (*source.Source, error)
 	}
 	src, err := load(options)
 	if err == nil {
-		err = pins.CheckTwins(src.Paths)
+		// Decoding uses every core too, so it comes before the rest of the prefetch.
+		err = cmp.Or(pins.CheckTwins(src.Paths), w.Agents().Decode(src.Agents))
 	}
 	if err != nil || !w.Project {
 		return src, err

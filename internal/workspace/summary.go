@@ -78,7 +78,7 @@ func (c *Change) Warnings() []string {
 func summarize(t *scope.Transaction, entries []*plan.Entry, remarks []string) Summary {
 	m := &t.Generation.Manifest
 	out := Summary{
-		Owner: m.Owner, Generation: currentNumber(t.Plan), ID: t.Generation.ID.String(), Clean: allClean(entries),
+		Owner: m.Owner, Generation: currentNumber(t.Plan), ID: t.Generation.ID().String(), Clean: allClean(entries),
 		Notes: slices.Concat(remarks, NoteTexts(m.Notes), t.Notes), TrustPrompts: TrustPrompts(t.Plan),
 		Entries: make([]EntryStatus, len(entries)),
 	}

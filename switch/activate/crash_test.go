@@ -291,7 +291,7 @@ func TestUpkeepIsInterrupted(t *testing.T) {
 	for c := range crashes(f.tape, 0, *thorough) {
 		c.writeToDisk()
 		err := errors.Join(s.recovers(s.fs(), &s.new), s.run(s.fs(), func(sc *scope.Scope) error {
-			if _, err := sc.Store.Get(generation(1).ID); err != nil && c.last {
+			if _, err := sc.Store.Get(generation(1).ID()); err != nil && c.last {
 				return err
 			}
 			if err := switchTo(1)(sc); err != nil {

@@ -53,7 +53,7 @@ type Owner struct {
 	OldTargets []generations.Target                      `json:"former,omitempty"`
 	Documents  map[generations.Path]generations.Document `json:"documents,omitempty"`
 	Notes      []generations.Note                        `json:"notes,omitempty"` // those already shown
-	Records    []Record                                  `json:"records,omitempty"`
+	Records    Records                                   `json:"records,omitempty"`
 	Claims     []Claim                                   `json:"claims,omitempty"`
 	// HandedOver lists the entries that an uninstall left in place as the user's own.
 	HandedOver []HandedOver `json:"handed_over,omitempty"`
@@ -62,21 +62,6 @@ type Owner struct {
 	KeptHooks []content.Hash `json:"spared,omitempty"`
 	// Originals lists the originals that the owner holds now, or held under one of its generations.
 	Originals []Original `json:"originals,omitempty"`
-}
-
-// Record is an entry as cinch last wrote or found it.
-type Record struct {
-	generations.Entry
-	// Since is the number of the generation that gave it this content.
-	Since int `json:"since"`
-	// Home is set if the user's home has moved since the entry was written. It is the old home, which the
-	// live entry still contains.
-	Home string `json:"home,omitzero"`
-	// Pending is why a registration has not been made, or unmade, yet.
-	Pending string `json:"pending,omitzero"`
-	// FillsFile is set for a block whose file has its text without markers, and no other text. Any change to
-	// that file's text is then an edit of the block.
-	FillsFile bool `json:"fills_file,omitzero"`
 }
 
 // HandedOver is the record of an entry that `uninstall --keep` left to the user in generation

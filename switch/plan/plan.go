@@ -39,8 +39,6 @@ type Request struct {
 	// Reader may be nil. Plans that share one must not be used concurrently.
 	Reader *live.Reader
 
-	// Number is the number that the generation has, or is about to get.
-	Number int
 	// BackTo, if set, is the earlier number that the switch returns to. The owner
 	// then holds the same originals as it did under that number.
 	BackTo *int
@@ -68,6 +66,8 @@ type Plan struct {
 	Entries []*Entry
 	// Notes says what is left alone, and why.
 	Notes []string
+	// Number is the number that the generation has, or is about to get. The caller sets it before it calls Work.
+	Number int
 
 	Request
 	retry

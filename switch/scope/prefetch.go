@@ -41,7 +41,7 @@ func (s *Scope) checkTrees(records []ledger.Record, resolver *live.Resolver) {
 	var parent string
 	var ahead *content.Ahead
 	for i := len(records) - 1; i >= 0; i-- {
-		if records[i].Kind != generations.Tree {
+		if records[i].Kind != generations.Tree || i > 0 && records[i-1].Path == records[i].Path {
 			continue
 		}
 		dir, name := path.Split(string(records[i].Path))

@@ -42,7 +42,7 @@ type saved struct {
 func (t *Transaction) Save() ([]byte, error) {
 	r := t.Request
 	file := saved{
-		Version: savedVersion, Home: t.Site.Home, Project: t.Site.Project, Generation: r.Generation.ID,
+		Version: savedVersion, Home: t.Site.Home, Project: t.Site.Project, Generation: r.Generation.ID(),
 		Revision: t.Ledger.Revision, Seen: t.Seen(), From: r.From, Choices: r.Choices, Source: r.Source,
 		Protected: r.Protected, Origins: r.Generation.Origins, Claims: r.Claims,
 	}

@@ -118,7 +118,7 @@ func (s *Scope) narrow(r *Request, own *ledger.Owner) error {
 		return err
 	}
 	// A rollback of only some agents makes a mixture, which needs its own number.
-	r.Rollback = r.Rollback && r.Generation.ID == whole.ID
+	r.Rollback = r.Rollback && r.Generation.ID() == whole.ID()
 	return nil
 }
 
@@ -132,35 +132,42 @@ func (s *Scope) currentWithOrigins(owner string, own *ledger.Owner) (*generation
 }
 
 func (t *Transaction) replan() error {
-	s, r, history := t.scope, t.Request, &t.own.History
+	s, r := t.scope, t.Request
 	current, err := s.Ledger()
 	if err != nil {
 		return err
 	}
 	request := plan.Request{
 		Site: s.Site, Env: s.Env, Ledger: current, Backups: s.Backups, Store: s.Store, Generation: r.Generation,
-		Number: history.Current, BackTo: r.From, Uninstall: r.Uninstall, Only: r.Only, Choices: r.Choices,
+		BackTo: r.From, Uninstall: r.Uninstall, Only: r.Only, Choices: r.Choices,
 		Source: r.Source, Protected: r.Protected, Managed: t.managed, Reader: s.reader, HandOver: r.HandOver,
 		Claims: r.Claims,
 	}
-	now := history.Get(history.Current)
-	t.Adds = !r.Rollback && (now == nil || now.ID != r.Generation.ID)
-	if t.Adds {
-		request.Number = history.Last + 1
-		if earlier := history.Latest(r.Generation.ID); earlier != nil && earlier.RolledBack {
-			t.Revived = earlier.Number
-		}
-	} else if r.Rollback {
-		request.Number = *r.From
-	}
-	removesAll := r.Uninstall || r.From != nil && *r.From == 0
-	if t.Plan, err = plan.Make(request); err == nil && now == nil && removesAll && t.Settled() {
-		t.Adds, t.Number = false, 0 // there was nothing to take out
-	}
-	if err == nil {
+	if t.Plan, err = plan.Make(request); t.Plan != nil {
+		t.chooseNumber()
 		t.logDecisions()
 	}
 	return err
+}
+
+// chooseNumber sets the number that is current after the switch, and whether that number is new.
+func (t *Transaction) chooseNumber() {
+	r, history := t.Request, &t.own.History
+	now := history.Get(history.Current)
+	removesAll := r.Uninstall || r.From != nil && *r.From == 0
+	switch {
+	case now == nil && removesAll && t.Settled():
+		t.Adds, t.Number = false, 0 // there was nothing to take out
+	case r.Rollback:
+		t.Adds, t.Number = false, *r.From
+	case now != nil && now.ID == r.Generation.ID():
+		t.Adds, t.Number = false, history.Current
+	default:
+		t.Adds, t.Number = true, history.Last+1
+		if earlier := history.Latest(r.Generation.ID()); earlier != nil && earlier.RolledBack {
+			t.Revived = earlier.Number
+		}
+	}
 }
 
 func (t *Transaction) logDecisions() {
@@ -245,7 +252,7 @@ func (t *Transaction) activate(ctx context.Context, work *plan.Work) error {
 	var store func(*disk.Batch, string) error
 	if t.Adds {
 		store = func(batch *disk.Batch, temp string) error {
-			n := generations.Numbered{ID: r.Generation.ID, Time: time.Now().Truncate(time.Second)}
+			n := generations.Numbered{ID: r.Generation.ID(), Time: time.Now().Truncate(time.Second)}
 			n.Uninstall, n.HandOver = r.Uninstall, r.HandOver
 			var described sync.WaitGroup
 			described.Go(func() {

@@ -18,7 +18,8 @@ type array struct {
 	members []value.JSON // the groups, if the elements are nested
 	all     []Found
 	exact   map[string][]int
-	loose   map[string][]int // indexes into all, by identity without the last field of Match
+	// loose has indexes into all, by identity without the last field of Match. Twins fills it.
+	loose map[string][]int
 }
 
 // Identity returns a string that tells an element from the others in its array. It is made from the fields
@@ -69,7 +70,7 @@ func (f *File) array(s Spot) (*array, error) {
 	if !ok && val != nil {
 		return nil, fmt.Errorf("%s is %w", strings.Join(s.Key, "."), ErrNotArray)
 	}
-	a := &array{members: members, exact: map[string][]int{}, loose: map[string][]int{}}
+	a := &array{members: members, exact: map[string][]int{}}
 	for i, member := range members {
 		if s.Nest == "" {
 			a.add(s, Found{Side: Side{Data: member}, Index: i})
@@ -87,12 +88,7 @@ func (f *File) array(s Spot) (*array, error) {
 
 func (a *array) add(s Spot, found Found) {
 	id := s.Identity(found.Data)
-	a.exact[id] = append(a.exact[id], len(a.all))
-	if len(s.Match) > 1 {
-		id = s.looseIdentity(found.Data)
-		a.loose[id] = append(a.loose[id], len(a.all))
-	}
-	a.all = append(a.all, found)
+	a.exact[id], a.all = append(a.exact[id], len(a.all)), append(a.all, found)
 }
 
 // element finds the element with the same identity as like. If there are several, it prefers one that equals
@@ -140,10 +136,19 @@ func (f *File) Elements(s Spot) ([]Found, error) {
 // Twins lists the elements whose identity differs from like's at most in the
 // last field of Match.
 func (f *File) Twins(s Spot, like []byte) (twins []Found) {
-	if a, err := f.array(s); err == nil && len(s.Match) > 1 {
-		for _, i := range a.loose[s.looseIdentity(like)] {
-			twins = append(twins, a.all[i])
+	a, err := f.array(s)
+	if err != nil || len(s.Match) < 2 {
+		return nil
+	}
+	if a.loose == nil {
+		a.loose = map[string][]int{}
+		for i, found := range a.all {
+			id := s.looseIdentity(found.Data)
+			a.loose[id] = append(a.loose[id], i)
 		}
+	}
+	for _, i := range a.loose[s.looseIdentity(like)] {
+		twins = append(twins, a.all[i])
 	}
 	return twins
 }

@@ -97,7 +97,7 @@ func (s *Switch) advice() advice {
 }
 
 func (s *Switch) conclusion() string {
-	generation := fmt.Sprintf("generation %d (%s)", s.Number, s.Generation.ID.Short())
+	generation := fmt.Sprintf("generation %d (%s)", s.Number, s.Generation.ID().Short())
 	if s.Number == 0 {
 		generation = "generation 0, as things were before cinch"
 	}

@@ -204,7 +204,7 @@ func (x *explainer) originsOf(own *ledger.Owner, number int) generations.Origins
 	}
 	origins, known := x.origins[n.ID]
 	if !known {
-		if fresh := x.fresh.Generation; fresh != nil && fresh.ID == n.ID {
+		if fresh := x.fresh.Generation; fresh != nil && fresh.ID() == n.ID {
 			origins = fresh.Origins
 		} else {
 			origins, _ = x.scope.Store.Origins(n.Origins)
