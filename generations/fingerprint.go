@@ -3,13 +3,10 @@ package generations
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"cinch/generations/content"
-	"cinch/internal/blocks"
 )
 
 // Fingerprint recognises the text of a file, tree or block after git or a formatter has rewritten it.
@@ -64,51 +61,6 @@ func TakeFingerprint(at Path, files content.Tree, read func(content.File) ([]byt
 		return Fingerprint{Content: files[0].Hash, Words: content.Sum(words).Short()}, nil
 	}
 	return Fingerprint{Content: files.Hash(), Words: content.Sum(words).Short()}, nil
-}
-
-// withoutLayout drops from a file's text what formatters such as Prettier choose for themselves.
-func withoutLayout(name Path, data []byte) []byte {
-	switch name.Ext() {
-	case ".md", ".mdc":
-		prose, code := blocks.SplitCode(string(data))
-		data = []byte(proseWithoutLayout(prose))
-		for _, one := range code {
-			text := withoutLayout(Path("code."+one.Language), []byte(one.Text))
-			if slices.Contains(reindented, one.Language) {
-				text = []byte(proseWithoutLayout(one.Text))
-			}
-			data = fmt.Appendf(data, "\n%s\n%s", one.Language, text)
-		}
-		return data
-	case ".json", ".jsonc":
-		return bytes.Join(bytes.Fields(data), nil)
-	case ".js", ".mjs", ".ts", ".jsx", ".tsx", ".javascript", ".typescript":
-		marks := strings.NewReplacer(",", "", ";", "", "(", "", ")", "", "'", "", `"`, "", `\`, "")
-		return []byte(strings.Join(strings.Fields(marks.Replace(string(data))), ""))
-	}
-	return data
-}
-
-// reindented lists more languages whose fenced code Prettier lays out anew. In any other language, such as Python,
-// a change of white space is an edit.
-var reindented = []string{"yaml", "yml", "css", "scss", "html", "graphql"}
-
-// listNumber matches the number of an item in a list, which formatters count anew.
-var listNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*\d+[.)] `) })
-
-// proseMarks gives one spelling to the bullets, emphasis, quotation marks, escapes and table bars of Markdown.
-var proseMarks = strings.NewReplacer("*", "-", "_", "-", "+ ", "- ", "'", `"`, `\`, "", "|", " | ")
-
-// proseWithoutLayout drops white space, the choice of bullets, emphasis, quotation marks and escapes, the numbers of
-// lists, and the padding of tables.
-func proseWithoutLayout(prose string) string {
-	words := strings.Fields(proseMarks.Replace(listNumber().ReplaceAllString(prose, " 1. ")))
-	for i, word := range words {
-		if strings.Trim(word, ":-") == "" {
-			words[i] = "-"
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // lineMarks returns a short hash for each different line of a block that has words, sorted.

@@ -19,6 +19,16 @@ func TestLayoutOfMarkdownIsIgnored(t *testing.T) {
 		{"```py\nif a:\n    b()\nc()\n```\n", "```py\nif a:\n    b()\n    c()\n```\n", false},
 		{"```sh\nrm a*b\n```\n", "```sh\nrm a_b\n```\n", false},
 		{"See step 1. Then\n", "See step 2. Then\n", false},
+		{"---\ntools: [Read,Grep]\n---\nR\n", "---\ntools: [Read, Grep]\n---\n\nR\n", true},
+		{"````markdown\n**A:**\n* b\n````\n", "```markdown\n**A:**\n\n- b\n```\n", true},
+		{"1. a\n\n    ```sh\n    ls\n    ```\n", "1. a\n\n   ```sh\n   ls\n   ```\n", true},
+		{"> A:\n> 1. b\n", "> A:\n>\n> 1. b\n", true},
+		{"```html\n<HR>\n```\n", "```html\n<hr />\n```\n", true},
+		{"```js\nf(.50, 0xFF)\n```\n", "```js\nf(0.5, 0xff);\n```\n", true},
+		{"```js\nf(a < 0.5)\n```\n", "```js\nf(a > 0.5)\n```\n", false},
+		{"```js\nf(0.5)\n```\n", "```js\nf(0.05)\n```\n", false},
+		{"```yaml\na:\n  b: 1\nc: 2\n```\n", "```yaml\na:\n  b: 1\n  c: 2\n```\n", false},
+		{"No, delete it\n", "No delete it\n", false},
 	} {
 		before, after := withoutLayout("a.md", []byte(test.before)), withoutLayout("a.md", []byte(test.after))
 		if same := string(before) == string(after); same != test.same {

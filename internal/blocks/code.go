@@ -43,7 +43,9 @@ func SplitCode(text string) (prose string, code []Code) {
 	var outside, inside strings.Builder
 	var open *fence
 	for line := range strings.Lines(text) {
-		switch f, isFence := parseFence([]byte(line)); {
+		unindented := strings.TrimLeft(line, " ") // a fence in a list may be indented by any amount
+		f, isFence := parseFence([]byte(unindented))
+		switch f.column += len(line) - len(unindented); {
 		case open != nil && open.closedBy([]byte(line)):
 			open = nil
 		case open != nil:
