@@ -25,7 +25,7 @@ func Build(src *source.Source, facts host.Facts) (*generations.Generation, error
 		err = r.adaptToRepository(src, facts)
 	}
 	if err == nil && facts.Project {
-		err = r.formatForTeam(noticeFor(src.Owner))
+		err = r.formatForTeam(NoticeFor(src.Owner))
 	}
 	if err = cmp.Or(facts.Err(), err); err != nil { // a repository's facts are read as the build asks for them
 		return nil, err
@@ -73,7 +73,7 @@ func render(src *source.Source, facts host.Facts) (*rendering, error) {
 		setup.PreferAgentsFile = src.PreferAgentsFile
 		job.Setups[i] = setup
 		if len(setup.Instructions)+len(setup.ScopedRules) > 0 {
-			if facts.Targets[i].NestedBytes, err = nestedBytes(&t, facts.Repository); err != nil {
+			if facts.Targets[i].NestedBytes, err = facts.Repository.NestedBytes(&t); err != nil {
 				return nil, err
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"cinch/internal/value"
 )
 
-// noticeFor returns the text for the people who read a project's files, and may not know cinch.
-func noticeFor(owner string) string {
+// NoticeFor returns the text for the people who read a project's files, and may not know cinch.
+func NoticeFor(owner string) string {
 	if owner == generations.DefaultOwner {
 		return "Edit the source in .cinch/, then run `cinch switch --project`."
 	}
@@ -94,27 +94,6 @@ func (r *rendering) importNested(t *emitters.Target, repository *host.Repository
 		}
 	}
 	return nil
-}
-
-// nestedBytes returns the target's NestedBytes. The agent joins the files of all directories from the root down to the
-// one that it was started in.
-func nestedBytes(t *emitters.Target, repository *host.Repository) (most int, err error) {
-	if repository == nil || t.Agent.Instructions.ProjectMaxBytes == 0 || len(t.Places(emitters.Instructions)) == 0 {
-		return 0, nil
-	}
-	nested, err := repository.FindNested(t.Places(emitters.Instructions)[0].Path.Base())
-	sizes := map[generations.Path]int{}
-	for _, file := range nested {
-		sizes[file.Dir()] = repository.Size(file)
-	}
-	for dir := range sizes {
-		total := 0
-		for ; dir != "."; dir = dir.Dir() {
-			total += sizes[dir]
-		}
-		most = max(most, total)
-	}
-	return most, err
 }
 
 func hasText(own emitters.OwnText) bool { return own.Linked || strings.TrimSpace(own.Text) != "" }

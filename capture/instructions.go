@@ -57,6 +57,7 @@ func (w *writer) instructions() {
 			}
 		}
 		w.keepLayout(file)
+		w.keepSizeLimit(file)
 		if last := w.lastInstructions(w.readers[file]); last != "" {
 			was := versionIn(w.draft, last).data
 			w.mergeMarkdown(w.proposalOf[file.Item], last, was, withLines(was, "\n"+file.Text+"\n"))

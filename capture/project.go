@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -82,10 +81,8 @@ func (w *writer) describeProject(c *Created) error {
 	}
 	var reached, lacking []string
 	for _, t := range w.targets {
-		if limit := &t.Agent.Instructions; w.raisesSizeLimit(t) {
-			c.Notes = append(c.Notes, fmt.Sprintf("%s reads only the first %d bytes of a project's instructions. "+
-				"The first switch raises its %s, so it will also load the end that it would cut off",
-				t.ID(), limit.ProjectMaxBytes, limit.ProjectMaxSetting))
+		if note := w.sizeLimitNote(t); note != "" {
+			c.Notes = append(c.Notes, note)
 		}
 		lacks := func(rule *homes.PromptFile) bool {
 			_, gets := w.built.Origins[t.ID()][w.stateOf(rule.Item).name]
@@ -112,14 +109,6 @@ func (w *writer) describeProject(c *Created) error {
 	}
 	w.reportUnread(c)
 	return w.reportNestedRules(c)
-}
-
-// raisesSizeLimit reports whether the next switch sets how much a target reads of its instructions.
-func (w *writer) raisesSizeLimit(t *emitters.Target) bool {
-	return slices.ContainsFunc(w.next.Entries, func(e *plan.Entry) bool {
-		return e.Action.Writes() && e.Default && e.Target == t.ID() &&
-			strings.Join(e.Key, ".") == t.Agent.Instructions.ProjectMaxSetting
-	})
 }
 
 // reportUnread adds to LeftOut the rules and instructions of agents that are not in the source. Init has not read

@@ -61,6 +61,8 @@ type writer struct {
 	counts  map[emitters.Feature]int
 	// readers lists the targets that read each file of instructions.
 	readers map[*homes.Instructions][]*emitters.Target
+	// keptLimits lists the agents for which keepSizeLimit has set a limit.
+	keptLimits []*emitters.Agent
 
 	// changed is true for each proposal that has changed the draft.
 	changed map[*proposal]bool

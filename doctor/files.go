@@ -165,7 +165,8 @@ func (c *checker) checkHookFileKeys(h *homes.Home) {
 
 // checkInstructions reports the instructions files that the agent ignores or cuts short.
 func (c *checker) checkInstructions(h *homes.Home) {
-	limits, names := &h.Agent.Instructions, emitters.FileNames(h.FileNamesSetting)
+	limits := &h.Agent.Instructions
+	names, user := emitters.FileNames(h.OwnSettings[limits.FileNamesSetting]), c.userHome(h)
 	for _, t := range h.Loaded(emitters.Instructions) {
 		text := c.read(h, t.Path)
 		switch hider := h.Path(t.Place.HiddenBy); {
@@ -177,6 +178,10 @@ func (c *checker) checkInstructions(h *homes.Home) {
 			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
 				fmt.Sprintf("%s is not read, because the setting %s does not name it", t.Path, limits.FileNamesSetting),
 				"add its name to that setting, or move its text into "+names[0])
+		case h.Excludes(t.Path) || h.Project && user != nil && user.Excludes(generations.Path(c.site.Abs(t.Path))):
+			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
+				fmt.Sprintf("%s is not read, because the setting %s matches it", t.Path, limits.ExcludesSetting),
+				"if the agent should read it, narrow that setting")
 		case h.Project && limits.ProjectMaxBytes > 0 && len(text) > c.projectMaxBytes(h):
 			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
 				fmt.Sprintf("only the first %d bytes of %s are read", c.projectMaxBytes(h), t.Path),

@@ -158,7 +158,10 @@ func (o *output) note(item, format string, args ...any) {
 
 // unsupported notes that the agent has no place for a feature.
 func (o *output) unsupported(f Feature, item string) {
-	if reason := o.Agent.Section(f).LeftOut; reason != "" {
+	if places := o.Places(f); f == Instructions && len(places) > 0 && o.excludes(o.path(places[0].Path)) {
+		o.note(item, "loads no file that cinch could write them to, because its setting %s matches each; "+
+			"left out, until you narrow that setting", o.Agent.Instructions.ExcludesSetting)
+	} else if reason := o.Agent.Section(f).LeftOut; reason != "" {
 		o.note(item, "takes no %s from cinch%s, because %s; left out", f, o.inProject(), reason)
 	} else if !o.Agent.Skills.Common {
 		o.note(item, "takes no %s from cinch%s; left out", f, o.inProject())

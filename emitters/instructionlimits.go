@@ -2,6 +2,7 @@ package emitters
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +16,11 @@ type InstructionSection struct {
 	// FileNamesSetting is the dotted key of a setting that replaces the names of the agent's files of instructions,
 	// with one name or a list of them.
 	FileNamesSetting string `toml:"file_names_setting"`
+	// ExcludesSetting is the dotted key of a setting that lists patterns of absolute paths. The agent loads no file of
+	// instructions or rules that matches one.
+	ExcludesSetting string `toml:"excludes_setting"`
+	// IfExcluded is the file that cinch writes if `excludes_setting` hides the first place.
+	IfExcluded DefinedPath `toml:"if_excluded"`
 	// FirstOnly is true if, in a project, the agent reads only the first of its places that exists. `project` then
 	// lists the places in the agent's order. cinch writes into the file that has the user's text, even if that place
 	// is borrowed, or else into AGENTS.md. If this agent would not load that file, or another agent would load the
@@ -57,16 +63,20 @@ func (o *output) instructionCandidates() []candidate {
 		candidates[i].lastResort = candidates[i].lastResort || o.OwnText[c.path].InLinkedDir && !c.Borrowed
 		candidates[i].unless = o.path(c.Unless)
 	}
-	return candidates
+	return o.withoutExcluded(candidates)
 }
 
 // instructionFileNames returns the names that the agent's FileNamesSetting holds once the switch is done.
 func (o *output) instructionFileNames() []string {
-	setting := o.FileNamesSetting
-	if s := o.setting(o.Agent.Instructions.FileNamesSetting); s != nil && (!s.Default || setting == nil) {
-		setting = s.Value
+	return FileNames(o.settingAfterSwitch(o.Agent.Instructions.FileNamesSetting))
+}
+
+// settingAfterSwitch returns the value that one of the target's OwnSettings has once the switch is done.
+func (o *output) settingAfterSwitch(key string) value.JSON {
+	if s := o.setting(key); s != nil && (!s.Default || o.OwnSettings[key] == nil) {
+		return s.Value
 	}
-	return FileNames(setting)
+	return o.OwnSettings[key]
 }
 
 // FileNames returns the plain names of files in the value of a FileNamesSetting.
@@ -103,13 +113,32 @@ func (o *output) raiseSizeLimit(path generations.Path, blockSize int, origin gen
 	// The markers and a CR on each line count too, so the new limit is generous.
 	const roomForMarkers, step = 1 << 10, 1 << 20
 	d, size := &o.Agent.Instructions, len(o.OwnText[path].Text)+blockSize+roomForMarkers+o.NestedBytes
-	if !o.Project || d.ProjectMaxBytes == 0 || size <= d.ProjectMaxBytes || o.setting(d.ProjectMaxSetting) != nil {
+	if !o.Project || d.ProjectMaxBytes == 0 {
+		return
+	} else if chosen := o.setting(d.ProjectMaxSetting); chosen != nil {
+		o.noteChosenLimit(path, size-roomForMarkers, chosen)
+		return
+	} else if size <= d.ProjectMaxBytes {
 		return
 	}
 	o.setup.Settings = append(o.setup.Settings, Setting{
 		Item: Item{Name: d.ProjectMaxSetting, Origin: origin}, Key: strings.Split(d.ProjectMaxSetting, "."),
 		Value: value.Number(int64(2*size/step+1) * step), Default: true,
 	})
+}
+
+// noteChosenLimit notes that the source's own limit cuts a project's instructions, which have this size.
+func (o *output) noteChosenLimit(path generations.Path, size int, chosen *Setting) {
+	limit, err := strconv.Atoi(string(chosen.Value))
+	if err != nil || size <= limit {
+		return
+	}
+	cut := string(path)
+	if size-o.NestedBytes <= limit {
+		cut = "the " + path.Base() + " of some subdirectories"
+	}
+	o.note(string(Instructions), "does not load the end of %s, because the source sets %s to %d; "+
+		"remove that key, and cinch raises the limit", cut, chosen.Name, limit)
 }
 
 // noteSpecial notes the text in a file of instructions that the agent treats as a reference. cinch does not change

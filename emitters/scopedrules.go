@@ -23,7 +23,8 @@ func (r *ScopedRule) AsInstruction() Instruction {
 
 // takesAsFile reports whether cinch writes a rule into a file of the agent's own form.
 func (o *output) takesAsFile(rule *ScopedRule) bool {
-	return slices.ContainsFunc(o.Places(ScopedRules), Place.writable) &&
+	isUsable := func(p Place) bool { return p.writable() && !o.excludesRule(o.path(p.Path), rule) }
+	return slices.ContainsFunc(o.Places(ScopedRules), isUsable) &&
 		(rule.Paths == nil || o.Agent.ScopedRules.PathsKey != "")
 }
 
@@ -96,7 +97,9 @@ func (r *run) scopedRules(rules []wantedItem[ScopedRule], instructions [][]candi
 // ruleCandidates lists where a rule can reach the target, best first. rule is nil if it is not meant for the target.
 func (o *output) ruleCandidates(rule *ScopedRule, places, instructions []candidate) (candidates []candidate) {
 	for _, c := range places {
-		if c.Holds == "" {
+		if o.excludesRule(c.path, rule) {
+			continue
+		} else if c.Holds == "" {
 			candidates = append(candidates, c)
 		} else if rule != nil && rule.Name == c.Holds && rule.Paths == nil {
 			candidates = slices.Insert(candidates, 0, c)

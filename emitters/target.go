@@ -33,8 +33,10 @@ type Target struct {
 	// NestedBytes is the most bytes that the instructions in a project's subdirectories add to those at its root, in
 	// any one directory. It is set only for an agent that limits their size.
 	NestedBytes int
-	// FileNamesSetting is the value of the agent's setting of that name, or nil.
-	FileNamesSetting value.JSON
+	// OwnSettings has, by dotted key, the user's values of the agent's FileNamesSetting and ExcludesSetting.
+	OwnSettings map[string]value.JSON
+	// UserHome is the absolute path of "~", which the user's patterns may contain. It is "" in a project.
+	UserHome string
 	// Closed holds the places that a CompatFlag stops the agent from reading.
 	Closed map[FeaturePath]bool
 	// HookStrategy is how the target takes hooks on this machine unless the source says; "" is its first way.

@@ -18,6 +18,7 @@ import (
 	"cinch/emitters/agents"
 	"cinch/generations"
 	"cinch/internal/disk"
+	"cinch/internal/value"
 )
 
 // Machine is where facts are gathered. If Site.Project is set, the facts are about that project, and Getenv is not
@@ -33,7 +34,11 @@ type Machine struct {
 
 	// unread collects the errors of one Gather, by path.
 	unread map[generations.Path]error
+	wrote  Wrote
 }
+
+// Wrote reports whether cinch wrote this value at a key of a file.
+type Wrote func(file generations.Path, key []string, v value.JSON) bool
 
 // Wanted says which targets to look for.
 type Wanted struct {
@@ -41,6 +46,8 @@ type Wanted struct {
 	Profiles []source.Profile
 	// Remembered are the targets of the current generation. They stay targets even if no variable names them any more.
 	Remembered []generations.Target
+	// Wrote may be nil.
+	Wrote Wrote
 	// All takes every agent as installed.
 	All bool
 }
@@ -76,7 +83,7 @@ func Gather(m Machine, w Wanted) (Facts, error) {
 	if err := m.Agents.Decode(w.Agents); err != nil {
 		return Facts{}, err
 	}
-	m.unread = map[generations.Path]error{}
+	m.unread, m.wrote = map[generations.Path]error{}, w.Wrote
 	facts := Facts{Project: m.Site.Project != "", Unread: m.unread}
 	for _, id := range m.Agents.IDs() {
 		if !slices.Contains(w.Agents, id) {

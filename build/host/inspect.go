@@ -194,10 +194,28 @@ func (m Machine) readInstructions(t *emitters.Target, texts map[generations.Path
 				slices.ContainsFunc(t.Hiders(place), imports)
 		}
 	}
-	key, settings := t.Agent.Instructions.FileNamesSetting, t.Places(emitters.Settings)
-	if key != "" && len(settings) > 0 {
-		text := m.read(t.Path(settings[0].Path))
-		t.FileNamesSetting = value.At(parseSettings(t, settings[0], text), strings.Split(key, ".")...)
+	m.readOwnSettings(t)
+}
+
+// readOwnSettings reads the settings that decide which files of instructions a target loads. It leaves out a value
+// that cinch wrote, since the source may have dropped that value.
+func (m Machine) readOwnSettings(t *emitters.Target) {
+	if !t.Project {
+		t.UserHome = m.Site.Home
+	}
+	d, places := &t.Agent.Instructions, t.Places(emitters.Settings)
+	for _, key := range []string{d.FileNamesSetting, d.ExcludesSetting} {
+		if key == "" || len(places) == 0 {
+			continue
+		}
+		file, parts := t.Path(places[0].Path), strings.Split(key, ".")
+		own := value.At(parseSettings(t, places[0], m.read(file)), parts...)
+		if own == nil || m.wrote != nil && m.wrote(file, parts, own) {
+			continue
+		} else if t.OwnSettings == nil {
+			t.OwnSettings = map[string]value.JSON{}
+		}
+		t.OwnSettings[key] = own
 	}
 }
 

@@ -165,6 +165,27 @@ func (r *Repository) IsDir(file generations.Path) bool {
 // Size returns the length of a file's text, or 0 if the project has no such file.
 func (r *Repository) Size(file generations.Path) int { return len(r.machine.read(file)) }
 
+// NestedBytes returns the target's NestedBytes. The agent joins the files of all directories from the root down to the
+// one that it was started in.
+func (r *Repository) NestedBytes(t *emitters.Target) (most int, err error) {
+	if r == nil || t.Agent.Instructions.ProjectMaxBytes == 0 || len(t.Places(emitters.Instructions)) == 0 {
+		return 0, nil
+	}
+	nested, err := r.FindNested(t.Places(emitters.Instructions)[0].Path.Base())
+	sizes := map[generations.Path]int{}
+	for _, file := range nested {
+		sizes[file.Dir()] = r.Size(file)
+	}
+	for dir := range sizes {
+		total := 0
+		for ; dir != "."; dir = dir.Dir() {
+			total += sizes[dir]
+		}
+		most = max(most, total)
+	}
+	return most, err
+}
+
 // FindNested returns the files and directories in the project's subdirectories that have one of the names. It
 // enters no link, no other repository, nothing that an ignore file matches, and no hidden directory.
 func (r *Repository) FindNested(names ...string) (found []generations.Path, err error) {

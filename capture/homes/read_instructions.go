@@ -123,7 +123,8 @@ func FilesRead(t *emitters.Target, owner string, exists func(path generations.Pa
 		path := PathOf(t, place, owner)
 		always := place.Unless == "" && place.Import == ""
 		instead := place.Unless != "" && !slices.ContainsFunc(t.Hiders(place), exists)
-		if (always || instead || t.Imported[path] || imported(place)) && !slices.Contains(paths, path) {
+		if (always || instead || t.Imported[path] || imported(place)) && !slices.Contains(paths, path) &&
+			!t.Excludes(path) {
 			paths = append(paths, path)
 		}
 		if t.ReadsFirstOnly() && exists(path) {

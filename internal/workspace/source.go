@@ -16,7 +16,10 @@ import (
 	"cinch/build/source"
 	"cinch/capture/draft"
 	"cinch/capture/homes"
+	"cinch/generations"
 	"cinch/internal/disk"
+	"cinch/internal/value"
+	"cinch/switch/ledger"
 	"cinch/switch/scope"
 )
 
@@ -100,6 +103,11 @@ func (w *Workspace) Facts(src *source.Source, allAgents bool) (host.Facts, error
 		return host.Facts{}, err
 	}
 	wanted := host.Wanted{Agents: src.Agents, Profiles: src.Profiles, Remembered: own.Targets, All: allAgents}
+	wanted.Wrote = func(file generations.Path, key []string, v value.JSON) bool {
+		return slices.ContainsFunc(own.Records, func(r ledger.Record) bool {
+			return r.Path == file && slices.Equal(r.Key, key) && value.Equal(r.Value, v)
+		})
+	}
 	facts, err := w.Gather(wanted)
 	homes.AsClaimed(w.site, facts.Targets, own.Claims)
 	if err == nil {

@@ -23,6 +23,7 @@ subagents.dirs = ["subagents"]
 	w.write(w.source+"/main.md", "Follow the rules of the house.\n@style.md\n")
 	w.write(w.source+"/style.md", "Prefer short names to long ones.\n")
 	w.write(w.home+"/.codex/AGENTS.override.md", "This file replaces the usual one.\n")
+	w.write(w.home+"/.claude/settings.json", `{"claudeMdExcludes": ["**/CLAUDE.md"]}`)
 	w.write(w.home+"/.qwen/settings.json", `{"context": {"fileName": "CONTEXT.md"}}`)
 
 	items := []string{"instructions", "skills.wordy"}

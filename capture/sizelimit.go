@@ -1,0 +1,79 @@
+package capture
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cinch/build"
+	"cinch/capture/homes"
+	"cinch/emitters"
+	"cinch/generations"
+	"cinch/internal/value"
+	"cinch/switch/document"
+	"cinch/switch/plan"
+)
+
+// keepSizeLimit keeps an agent that cuts a project's instructions from loading more of them than now. It gives the
+// agent's limit a default that is larger only by the markers, so that a build does not raise the limit further.
+func (w *writer) keepSizeLimit(file *homes.Instructions) {
+	for _, t := range w.readers[file] {
+		d := &t.Agent.Instructions
+		if !w.adoptsProject() || d.ProjectMaxBytes == 0 || w.hasOwnLimit(t) {
+			continue
+		}
+		before, readErr := w.site.ReadFile(file.Path, document.MaxSize)
+		nested, nestedErr := w.facts.Repository.NestedBytes(t)
+		if w.fail(cmp.Or(readErr, nestedErr)); len(before)+nested <= d.ProjectMaxBytes {
+			continue
+		}
+		after, err := withMarkers(before, file)
+		w.fail(err)
+		added := len(after) - len(before)
+		if len(before) > d.ProjectMaxBytes { // the end marker comes after the cut
+			added = max(0, bytes.Index(after, before[:d.ProjectMaxBytes]))
+		}
+		w.keptLimits = append(w.keptLimits, t.Agent)
+		w.table(string(emitters.Defaults), t.Agent.ID).
+			set(value.Number(int64(d.ProjectMaxBytes+added)), strings.Split(d.ProjectMaxSetting, ".")...)
+	}
+}
+
+// hasOwnLimit reports whether a project's settings say how much of the instructions an agent reads.
+func (w *writer) hasOwnLimit(t *emitters.Target) bool {
+	return slices.ContainsFunc(w.contents.Settings, func(s *homes.Setting) bool {
+		return s.Target.Agent == t.Agent && strings.Join(s.Key, ".") == t.Agent.Instructions.ProjectMaxSetting
+	})
+}
+
+// withMarkers returns the bytes of a project's file after the first switch has moved its text into a block.
+func withMarkers(data []byte, file *homes.Instructions) ([]byte, error) {
+	m, err := document.ParseMarkdown(data)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range file.Passages {
+		m.CutPassage(text)
+	}
+	m.Notice = build.NoticeFor(generations.DefaultOwner)
+	err = m.SetBlock(generations.DefaultOwner, file.Text+"\n")
+	return m.Bytes(), err
+}
+
+// sizeLimitNote returns a note if the next switch sets how much a target reads of its instructions.
+func (w *writer) sizeLimitNote(t *emitters.Target) string {
+	d := &t.Agent.Instructions
+	if !slices.ContainsFunc(w.next.Entries, func(e *plan.Entry) bool {
+		return e.Action.Writes() && e.Default && e.Target == t.ID() && strings.Join(e.Key, ".") == d.ProjectMaxSetting
+	}) {
+		return ""
+	}
+	note := fmt.Sprintf("%s reads only the first %d bytes of a project's instructions. ", t.ID(), d.ProjectMaxBytes)
+	if !slices.Contains(w.keptLimits, t.Agent) {
+		return note + "The first switch raises its " + d.ProjectMaxSetting + ", so that it cuts nothing"
+	}
+	return note + "It cuts their end now, and will go on doing so. To give it all of them, remove " +
+		d.ProjectMaxSetting + " from the source"
+}
