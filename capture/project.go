@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -119,6 +120,12 @@ func (w *writer) reportUnread(c *Created) {
 	for _, t := range w.facts.Targets {
 		for _, place := range slices.Concat(t.AllPlaces(emitters.ScopedRules), t.AllPlaces(emitters.Instructions)) {
 			at := t.Path(place.Path)
+			if hider := t.Path(place.HiddenBy); hider != "" && !isAbsent(w.site.Abs(hider)) &&
+				!slices.Contains(known, hider) {
+				reason := fmt.Sprintf("it is one person's, and %s reads it instead of %s", t.ID(), at)
+				c.LeftOut = append(c.LeftOut, Outcome{Harness: t.ID(), Place: string(hider), Reason: reason})
+				known = append(known, hider)
+			}
 			isThere := func(other generations.Path) bool { return other.Within(at) }
 			isRead := slices.Contains(w.agents, t.Agent.ID) || slices.ContainsFunc(known, isThere)
 			if !isRead && !isAbsent(w.site.Abs(at)) {

@@ -8,9 +8,15 @@ import (
 	"cinch/emitters"
 )
 
+// The keys that only a server with a command, or only one with a URL, may have.
+var (
+	commandKeys = []string{"command", "cwd", "set_env"}
+	urlKeys     = []string{"url", "transport", "bearer_token_env", "headers", "oauth"}
+)
+
 func (f *format) server() *shape {
 	variable, tool := text(variableRule), text(toolRule)
-	return f.item(
+	server := f.item(
 		key{"command", list(text(textRule)).withRemedy(`; write ["program", "argument"]`),
 			"The program and its arguments. No shell reads them."},
 		key{"cwd", text(cwdRule), "The directory that the program starts in."},
@@ -36,6 +42,8 @@ func (f *format) server() *shape {
 		), "A limit on the server's tools. An agent that cannot enforce it does not get the server."},
 		f.native(),
 	)
+	server.forms = [][]string{commandKeys, urlKeys}
+	return server
 }
 
 func (d *decoder) decodeServer(n *node) (emitters.Server, bool) {
@@ -63,12 +71,12 @@ func (d *decoder) decodeServer(n *node) (emitters.Server, bool) {
 	case command != nil && url != nil:
 		d.fail(url, "a server has command or url, not both; command is set at %s", command.origin)
 	case command != nil:
-		d.refuseKeys(n, "url", "transport", "bearer_token_env", "headers", "oauth")
+		d.refuseKeys(n, urlKeys[0], urlKeys[1:]...)
 		server.Command, server.SetEnv = d.decodeCommand(command), pairs(setEnv)
 		server.Cwd = withHome(tildeToHome(n.get("cwd").string()))
 		d.checkNoSecretInCommand(&server, command)
 	default:
-		d.refuseKeys(n, "command", "cwd", "set_env")
+		d.refuseKeys(n, commandKeys[0], commandKeys[1:]...)
 		d.checkHeaders(n)
 		server.URL, server.SSE = textOf(url.text), n.get("transport").string() == "sse"
 		server.BearerTokenEnv, server.Headers = n.get("bearer_token_env").string(), pairs(n.get("headers"))

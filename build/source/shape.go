@@ -24,6 +24,9 @@ type shape struct {
 	meant func(name string) string
 	// adds marks a list that a later layer adds to instead of replacing.
 	adds bool
+	// forms lists groups of a table's keys that exclude one another. The first key of a group selects it. A later layer
+	// that selects one group drops the earlier layers' keys of the others.
+	forms [][]string
 	// profile marks a string that names a profile.
 	profile bool
 	// path marks a string that is a path in the source.
@@ -193,6 +196,13 @@ func keyHint(name string, known []string) string {
 	return hint(name, known)
 }
 
+// changesForm reports whether over selects another of the shape's forms than the one that a key belongs to.
+func (s *shape) changesForm(over *node, key string) bool {
+	own := slices.IndexFunc(s.forms, func(form []string) bool { return slices.Contains(form, key) })
+	selected := slices.IndexFunc(s.forms, func(form []string) bool { return over.get(form[0]) != nil })
+	return own >= 0 && selected >= 0 && own != selected
+}
+
 // merge returns base with over applied to it, and changes neither. Tables are merged key by key, and lists whose shape
 // has adds are joined. For any other value, and for a value with no shape, over wins.
 func merge(base, over *node, s *shape) *node {
@@ -208,9 +218,10 @@ func merge(base, over *node, s *shape) *node {
 	merged.children, merged.index = make([]*node, 0, len(base.children)+len(over.children)), nil
 	for _, child := range base.children {
 		if later := over.get(child.name); later != nil {
-			child = merge(child, later, s.member(child.name))
+			merged.add(merge(child, later, s.member(child.name)))
+		} else if !s.changesForm(over, child.name) {
+			merged.add(child)
 		}
-		merged.add(child)
 	}
 	for _, child := range over.children {
 		if base.get(child.name) == nil {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ type skillFacts struct {
 func (d *decoder) decodeSkills(section *node) []narrowed[emitters.Skill] {
 	taken := d.takeSkills(section)
 	d.hashSkills(taken)
+	taken = d.withoutNamesakes(taken, section)
 	skills := make([]narrowed[emitters.Skill], 0, len(taken))
 	for _, c := range taken {
 		facts, known := d.skills[c.dir.real]
@@ -55,6 +57,37 @@ func (d *decoder) decodeSkills(section *node) []narrowed[emitters.Skill] {
 		skills = append(skills, narrowed[emitters.Skill]{skill, section.get("overrides", c.name), section})
 	}
 	return skills
+}
+
+// withoutNamesakes leaves out, with a note, a skill of an input whose front matter claims the name of another skill.
+// The other skill stays if it is the source's own, or is from the same input. Any other such pair fails the build.
+func (d *decoder) withoutNamesakes(skills []*candidate, section *node) []*candidate {
+	listedName := func(c *candidate) string { return cmp.Or(d.skills[c.dir.real].declared, c.name) }
+	if !slices.ContainsFunc(skills, func(c *candidate) bool { return listedName(c) != c.name }) {
+		return skills
+	}
+	// A skill with overrides may be meant for other agents than its namesake.
+	isForAll := func(c *candidate) bool {
+		return section.get("overrides", c.name) == nil && d.skills[c.dir.real].err == nil
+	}
+	best := map[string]*candidate{}
+	for _, c := range skills {
+		name := listedName(c)
+		other := best[name]
+		isBetter := other == nil || other.dir.input() != "" && (c.dir.input() == "" || c.name == name)
+		if isBetter && isForAll(c) {
+			best[name] = c
+		}
+	}
+	return slices.DeleteFunc(skills, func(c *candidate) bool {
+		other := best[listedName(c)]
+		if c.dir.input() == "" || !isForAll(c) || other.name == c.name ||
+			other.dir.input() != "" && other.dir.input() != c.dir.input() {
+			return false
+		}
+		d.noteNameTaken(c.dir, other.dir)
+		return true
+	})
 }
 
 func (facts *skillFacts) skill(item emitters.Item) emitters.Skill {

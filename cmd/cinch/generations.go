@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,7 +55,9 @@ func (c *generationsCmd) Run(a *app.App) error {
 			return err
 		}
 		items, err := workspace.MatchItems(past.Items(), c.Item...)
-		if err != nil {
+		if errors.Is(err, workspace.ErrNoItem) {
+			return fmt.Errorf("in the generations that were switched, %w", err)
+		} else if err != nil {
 			return err
 		}
 		history.List = past.Changing(&history, items)

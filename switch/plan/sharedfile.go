@@ -183,6 +183,8 @@ func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 		return pl.standing() && (!isUsersValue || pl.action.Writes())
 	})
 	r.Edit = shared.Edit{Rules: f.rules, Changes: f.changes, Marks: f.marks, Last: last}
+	// A repository should not keep an empty file once all of its text has moved to another.
+	r.Marks.Created = r.Marks.Created || f.plan.Site.Project != "" && f.cutsPassage()
 	if f.unmarked && r.Before.Exists() {
 		if err := f.readMode(r.Info); err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"cinch/cmd/internal/report"
 	"cinch/cmd/internal/term"
+	"cinch/generations"
 	"cinch/internal/workspace"
 	"cinch/switch/live"
 )
@@ -62,6 +63,10 @@ func (a *App) Configure(command string, flags Flags) error {
 	a.Command, a.JSON, a.verbose = command, flags.JSON, flags.Verbose
 	a.Source, a.Project, a.Owner = flags.Source, flags.Project, flags.Owner
 	a.Out.InProject, a.Err.InProject = flags.Project, flags.Project
+	if flags.Source != "" && command != "init" { // init records its source as the default one
+		word := generations.ShellWord(flags.Source)
+		a.Out.Source, a.Err.Source = word, word
+	}
 	a.Agent, a.Locked, a.Wait = flags.Agent, flags.Locked, flags.Wait
 	if flags.Verbose {
 		encoding := zap.NewDevelopmentEncoderConfig()

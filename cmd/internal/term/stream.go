@@ -32,7 +32,9 @@ type Stream struct {
 	// Terminal is set if the output goes to a terminal.
 	Terminal bool
 	// InProject is set if the command works on a project. Suggested commands then get --project.
-	InProject     bool
+	InProject bool
+	// Source is the value of --source as a word of the shell, or "". Suggested commands then get that flag too.
+	Source        string
 	colour        bool
 	width, height int // 0 if they are not known
 	file          *os.File

@@ -23,30 +23,41 @@ func words(text string) (all []string) {
 	return all
 }
 
-// addProjectFlag adds --project to each `cinch ...` command in text, if the stream is InProject.
-func (s *Stream) addProjectFlag(text string) string {
-	if !s.InProject {
+// completeCommands gives each `cinch ...` command in text the flags that make it work on this run's project and source.
+func (s *Stream) completeCommands(text string) string {
+	if !s.InProject && s.Source == "" {
 		return text
 	}
 	parts := strings.Split(text, "`")
 	for i := 1; i < len(parts)-1; i += 2 {
-		words := strings.Fields(parts[i])
-		if len(words) > 1 && words[0] == "cinch" && words[1] != "run" && !slices.Contains(words, "--project") {
-			own, rest, hasRest := strings.Cut(parts[i], " -- ")
-			if parts[i] = own + " --project"; hasRest {
-				parts[i] += " -- " + rest
-			}
+		own, rest, hasRest := strings.Cut(parts[i], " -- ")
+		words := strings.Fields(own)
+		if len(words) < 2 || words[0] != "cinch" {
+			continue
+		}
+		if s.InProject && words[1] != "run" && !slices.Contains(words, "--project") {
+			own += " --project"
+		}
+		namesSource := slices.Contains(words, "--source") || slices.Contains(words, "--owner")
+		if s.Source != "" && slices.Contains(sourceCommands, words[1]) && !namesSource {
+			own += " --source " + s.Source
+		}
+		if parts[i] = own; hasRest {
+			parts[i] += " -- " + rest
 		}
 	}
 	return strings.Join(parts, "`")
 }
+
+// sourceCommands lists the commands that would build or edit another source if they lacked --source.
+var sourceCommands = strings.Fields("switch status diff build capture list probe update add mcp enable disable remove")
 
 // Prose writes text after a styled prefix. On a terminal the text wraps between words, and further lines are indented
 // by the prefix's width. Elsewhere the text stays on one line, so that grep finds it.
 func (s *Stream) Prose(style Style, prefix, text string) {
 	indent, used := utf8.RuneCountInString(prefix), 0
 	_, _ = s.WriteString(s.Paint(style, prefix))
-	for _, word := range words(s.Paint(Plain, s.addProjectFlag(text))) {
+	for _, word := range words(s.Paint(Plain, s.completeCommands(text))) {
 		size := utf8.RuneCountInString(word)
 		if used > 0 && s.width > 0 && indent+used+1+size > s.width {
 			_, _ = s.WriteString("\n" + strings.Repeat(" ", indent))
