@@ -11,8 +11,9 @@ import (
 	"cinch/switch/scope"
 )
 
-// AdapterFault says what is wrong with the copy of cinch that a plan's live entries start, or returns "".
-// A checkout of a project that is at generation 0, as in CI, is not expected to have that copy.
+// AdapterFault says what is wrong with the adapter, the copy of cinch that live hooks and servers run, or returns "".
+// It also returns "" if no live entry needs the adapter, or if nothing has been switched on this machine, as in a fresh
+// checkout of a project in CI.
 func AdapterFault(s *scope.Scope, p *plan.Plan) string {
 	startsCinch := func(e *plan.Entry) bool { return e.Action != plan.Add && emitters.StartsCinch(*e.Entry) }
 	isSwitched := p.Ledger.Owner(p.Generation.Manifest.Owner).History.Current != 0

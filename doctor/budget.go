@@ -8,13 +8,14 @@ import (
 	"cinch/emitters/frontmatter"
 )
 
-// skillList adds up the list of skills that one home gives its model, whoever wrote them.
+// skillList measures the list of skills that an agent sends to its model from one home. It counts every skill,
+// including those that cinch did not write.
 type skillList struct {
 	shares     emitters.SkillShares
 	characters int
 }
 
-// countSkill adds a skill or a command to the list, unless the agent keeps it from its model.
+// countSkill adds a skill or a command to list, unless the item is turned off or hidden from the agent's model.
 func (c *checker) countSkill(list *skillList, h *homes.Home, t *homes.Found, front frontmatter.Document) {
 	hidden := front.IsManual() && !h.Agent.Skills.ShowsHidden
 	if hidden || h.TurnedOff(*t) {

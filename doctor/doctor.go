@@ -40,8 +40,7 @@ const (
 	ServerVariable     Name = "server-variable"
 )
 
-// checks lists the checks in the order of a report, with what each says when it
-// finds nothing.
+// checks lists the checks in the order in which they are reported. okMessage is shown for a check that finds nothing.
 var checks = [...]struct {
 	name      Name
 	okMessage string
@@ -69,7 +68,7 @@ var checks = [...]struct {
 // Level says how bad a finding is.
 type Level string
 
-// The levels. Error is for what cinch or an agent cannot use at all.
+// The levels. Error means that cinch or an agent cannot use something at all, such as a file that does not parse.
 const (
 	OK    Level = "ok"
 	Warn  Level = "warn"
@@ -82,7 +81,7 @@ type Check struct {
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
-	// Harnesses lists the agents that it is about, and Path is the file.
+	// Harnesses lists the agents that the finding is about. Path is the file that it is about, if any.
 	Harnesses []string `json:"harnesses"`
 	Path      string   `json:"path,omitzero"`
 }
@@ -101,10 +100,10 @@ type Input struct {
 	// Fresh is a new build of the source, or nil. SourceErr says why the source did not load or build.
 	Fresh     *scope.Request
 	SourceErr error
-	// Homes are the scope's homes. For a project, User are the user's too, whose
-	// hooks run beside the project's.
+	// Homes lists the homes to examine. In a project, User lists the user's homes, because an agent runs the user's
+	// hooks as well as the project's.
 	Homes, User []*homes.Home
-	// Owner and Agents, if set, pick whose entries are compared with the ledger.
+	// Owner and Agents, if set, limit the check for drift to the entries of this owner and these agents.
 	Owner  string
 	Agents []string
 	// Markers are texts that identify a hook: two commands that contain a marker count as the same hook.
@@ -118,9 +117,9 @@ type checker struct {
 	Input
 	site  generations.Site
 	owned *homes.Owned
-	// served holds the IDs of the targets that some owner has.
+	// served holds the IDs of the targets that cinch sets up, for any owner.
 	served map[string]bool
-	// written holds the paths of cinch's entries, spelled as the build spelled them.
+	// written holds the paths of cinch's entries as their manifests have them, with no symlink resolved.
 	written map[generations.Path]bool
 	// found lists the findings of each check, and known indexes them by their text.
 	found map[Name][]*finding
@@ -128,8 +127,8 @@ type checker struct {
 	// okMessages replaces the okMessage of some checks.
 	okMessages map[Name]string
 	notes      []string
-	programs   map[string]bool // whether each is on PATH
-	// skillFronts holds the front matter of skills by the text of their SKILL.md, since many agents read the same.
+	programs   map[string]bool // caches whether each program is on PATH
+	// skillFronts caches parsed front matter by the text of a SKILL.md, since many agents read the same skills.
 	skillFronts map[string]frontmatter.Document
 }
 
@@ -198,8 +197,8 @@ func (c *checker) report() Report {
 	return r
 }
 
-// remedyFor returns the remedy how. For an entry that has an owner, it adds that the change belongs in that
-// owner's source.
+// remedyFor returns the advice in how. If owner is set, cinch wrote the faulty entry, so remedyFor adds that the change
+// must be made in that owner's source.
 func (c *checker) remedyFor(owner, how string) string {
 	if owner == "" {
 		return how

@@ -15,16 +15,18 @@ import (
 type activeHook struct {
 	*homes.Hook
 	owner string
-	// event is this agent's name for the event. line is equal for hooks that run the same command: it is the
-	// command with the home expanded, followed by whatever else tells two hooks apart.
+	// event is this agent's name for the event. line is the key by which duplicates are found: the command with $HOME
+	// and ~ expanded, then the hook's "args" and "if" fields. If the command uses a plugin's directory, line has that
+	// too.
 	event, line string
-	// tools lists the alternatives of the matcher. It is nil if the hook matches every tool.
+	// tools lists the tools that the hook is for: the pattern "Edit|Write" gives Edit and Write. It is nil if the hook
+	// is for every tool.
 	tools []string
-	// isUsers is set for a hook of the user's home while a project is examined.
+	// isUsers is set if a project is being examined, and the hook comes from the user's home and not from the project.
 	isUsers bool
 }
 
-// activeHooks lists those of hooks that run in h's agent.
+// activeHooks returns the hooks that h's agent really runs, out of those that it finds.
 func (c *checker) activeHooks(h *homes.Home, hooks []homes.Hook) (list []activeHook) {
 	home := c.site.Home
 	expandHome := strings.NewReplacer(`"$HOME"`, home, "${HOME}", home, "$HOME", home, " ~/", " "+home+"/")
@@ -36,7 +38,8 @@ func (c *checker) activeHooks(h *homes.Home, hooks []homes.Hook) (list []activeH
 		if hook.Place.Borrowed {
 			f.event = h.Agent.Hooks.EventAt(hook.Place, hook.Event)
 		}
-		// A hook that cinch wrote for another agent does nothing in an agent that has its own copy.
+		// Some agents also read another agent's hook file. cinch wraps the hooks that it writes there, so that they do
+		// nothing in an agent that has its own copy.
 		isSkipped := wrapped && hook.Place.Borrowed && emitters.StepsAsideFor(hook.Command, h.Agent.Hooks.AgentVariable)
 		if f.event == "" || line == "" || isSkipped {
 			continue
@@ -55,8 +58,8 @@ func (c *checker) activeHooks(h *homes.Home, hooks []homes.Hook) (list []activeH
 	return list
 }
 
-// overlaps reports whether one tool call can start both hooks. Two agents' names for tools cannot be compared, so
-// a borrowed hook and one of the agent's own always overlap.
+// overlaps reports whether one tool call can start both hooks. If just one of the hooks is borrowed (read from another
+// agent's file), they are taken to overlap, because two agents' names for tools cannot be compared.
 func (f *activeHook) overlaps(other *activeHook) bool {
 	switch {
 	case f.isUsers && other.isUsers, f.Path == other.Path && f.Event != other.Event:
@@ -125,8 +128,8 @@ func (c *checker) reportIfDuplicate(h *homes.Home, f *activeHook, earlier []*act
 	return true
 }
 
-// position returns a hook's number in its event's list, from 1. For a later hook in a group it adds the number
-// within the group, as in 2.3.
+// position returns a hook's number in its event's list, counting from 1. If the list has groups of hooks, "2" is the
+// first hook of the second group, and "2.3" is the third hook of that group.
 func position(hook *homes.Hook) string {
 	if hook.Index == 0 {
 		return fmt.Sprint(hook.Group + 1)
@@ -134,8 +137,9 @@ func position(hook *homes.Hook) string {
 	return fmt.Sprintf("%d.%d", hook.Group+1, hook.Index+1)
 }
 
-// checkMarkedPrograms reports a marker in a plugin program that cinch did not write, if another hook has a marker
-// too. The events of such a program are unknown.
+// checkMarkedPrograms reports a plugin program, such as a JavaScript plugin that cinch did not write, if both it and
+// another hook contain a --marker text. cinch cannot tell at which events such a program runs, so the events are not
+// compared.
 func (c *checker) checkMarkedPrograms(h *homes.Home, hooks []homes.Hook, list []activeHook) {
 	var first generations.Path
 	if i := slices.IndexFunc(list, func(f activeHook) bool { return c.hasMarker(f.line) }); i >= 0 {
@@ -158,7 +162,8 @@ func (c *checker) checkMarkedPrograms(h *homes.Home, hooks []homes.Hook, list []
 	}
 }
 
-// userHome returns h or, for a project, the user's home of the same agent. It returns nil if there is none.
+// userHome returns the agent's config directory in the user's home. That is h itself, unless h is in a project. It
+// returns nil if the user has none for the agent.
 func (c *checker) userHome(h *homes.Home) *homes.Home {
 	if !h.Project {
 		return h

@@ -17,8 +17,8 @@ import (
 	"cinch/internal/value"
 )
 
-// checkFiles finds the files that the agent ignores. It must run last, since the other checks add to the home's
-// faults.
+// checkFiles reports the files that the agent ignores or cannot read. It must be the last check of a home, because it
+// reports h.Faults, to which the other checks add.
 func (c *checker) checkFiles(h *homes.Home) {
 	for _, f := range []emitters.Feature{emitters.Subagents, emitters.Commands, emitters.Permissions} {
 		for _, t := range h.Loaded(f) {
@@ -34,7 +34,7 @@ func (c *checker) checkFiles(h *homes.Home) {
 		}
 	}
 	c.checkHookFileKeys(h)
-	h.Type(h.Home) // which may itself be a link
+	h.Type(h.Home) // called only to add a fault if the home itself is a broken link
 	c.reportFaults(h, func(homes.Fault) bool { return true })
 }
 
@@ -54,14 +54,14 @@ func (c *checker) checkItemName(h *homes.Home, f emitters.Feature, t *homes.Foun
 	}
 }
 
-// reportFaults reports the picked paths among those that a home's listings could not read.
+// reportFaults adds a finding for each fault in h.Faults that picked accepts. A fault is a path that could not be read.
 func (c *checker) reportFaults(h *homes.Home, picked func(homes.Fault) bool) {
 	for _, fault := range h.Faults {
 		if !picked(fault) {
 			continue
 		}
 		if errors.Is(fault.Err, homes.ErrDangling) {
-			to, _ := os.Readlink(c.site.Abs(fault.Path)) // the listing has just seen the link
+			to, _ := os.Readlink(c.site.Abs(fault.Path)) // ErrDangling means that the link was just seen
 			c.add(BrokenSymlink, Warn, h.ID(), fault.Path,
 				fmt.Sprintf("%s is a link to %s, which is not there", fault.Path, to), "fix or remove the link")
 			continue
@@ -77,7 +77,7 @@ func (c *checker) reportFaults(h *homes.Home, picked func(homes.Fault) bool) {
 	}
 }
 
-// cause drops the path from an error of the file system.
+// cause returns the error inside an os.PathError, for a message that already names the path.
 func cause(err error) error {
 	if failed, ok := errors.AsType[*os.PathError](err); ok {
 		return failed.Err
@@ -129,8 +129,8 @@ func (c *checker) checkSettings(h *homes.Home, place emitters.Place, key []strin
 	}
 }
 
-// isChecked reports whether any check can refuse a value at or below key. The rest of a file, which may be large, need
-// not be read.
+// isChecked reports whether the agent's definition has a check that can refuse a value at or below key. checkSettings
+// skips all other keys, since a settings file may be large.
 func isChecked(d *emitters.SettingsDialect, key []string) bool {
 	for _, check := range d.Checks {
 		for _, pattern := range check.Keys {
@@ -190,8 +190,8 @@ func (c *checker) checkInstructions(h *homes.Home) {
 	}
 }
 
-// projectMaxBytes returns how much the agent reads of a project's instructions, by the project's settings or else
-// the user's.
+// projectMaxBytes returns how many bytes of a project's instructions the agent reads. The limit comes from the
+// project's settings, or else from the user's settings, or else from the agent's definition.
 func (c *checker) projectMaxBytes(project *homes.Home) int {
 	limits := &project.Agent.Instructions
 	for _, h := range []*homes.Home{project, c.userHome(project)} {

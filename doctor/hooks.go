@@ -22,7 +22,7 @@ func (c *checker) checkHooks(h *homes.Home) {
 		hook := &hooks[i]
 		owner := c.owned.HookOwner(h, hook)
 		switch {
-		case hook.Handler == nil && hook.Event == "": // a plugin program that cinch did not write
+		case hook.Handler == nil && hook.Event == "": // a plugin program that cinch did not write, and cannot check
 		case hook.Place.Borrowed:
 			if h.Agent.Hooks.EventAt(hook.Place, hook.Event) != "" {
 				c.checkHookPaths(h, hook, owner)
@@ -35,7 +35,8 @@ func (c *checker) checkHooks(h *homes.Home) {
 			c.checkHookPaths(h, hook, owner)
 		}
 	}
-	// An event may also have no handler that is listed: none at all, or only a filler.
+	// The loop above misses an event whose list has no hooks, or only the placeholders that cinch leaves for removed
+	// hooks. The name of such an event is checked here.
 	for _, event := range h.EventKeys() {
 		listed := func(hook homes.Hook) bool { return hook.Path == event.Path && hook.Event == event.Name }
 		if !slices.Contains(known, event.Name) && !slices.ContainsFunc(hooks, listed) {
@@ -52,7 +53,8 @@ func (c *checker) reportUnknownEvent(h *homes.Home, file generations.Path, event
 		c.remedyFor(owner, "rename the event, perhaps to "+nearestEvent(&h.Agent.Hooks, event)+", or remove the hook"))
 }
 
-// nearestEvent returns this agent's name for another agent's event, or else the event with the most similar name.
+// nearestEvent suggests a replacement for an event name that the agent does not know. If another agent has an event of
+// that name, it returns this agent's name for the same event. Otherwise it returns the most similar name.
 func nearestEvent(d *emitters.HookDialect, name string) string {
 	for _, agent := range agents.Builtin().All() {
 		for _, event := range hook.Events {
@@ -64,8 +66,8 @@ func nearestEvent(d *emitters.HookDialect, name string) string {
 	return d.Nearest(name)
 }
 
-// checkTimeout reports a timeout in milliseconds that was probably meant as seconds. It skips cinch's own hooks,
-// since a source states the unit.
+// checkTimeout reports a timeout below 1000 in an agent that counts milliseconds, since the user probably meant
+// seconds. It skips the hooks that cinch wrote, because cinch converts their timeouts to the agent's unit.
 func (c *checker) checkTimeout(h *homes.Home, hook *homes.Hook, owner string) {
 	t := h.Agent.Hooks.Timeout
 	field := t.Field
@@ -92,13 +94,13 @@ func (c *checker) variables(h *homes.Home, hook *homes.Hook) map[string]string {
 	return variables
 }
 
-// interpreters take a script as their first argument.
+// interpreters lists programs that take the path of a script as their first argument.
 var interpreters = []string{"sh", "bash", "zsh", "node", "bun", "python", "python3", "ruby", "perl"}
 
 func (c *checker) checkHookPaths(h *homes.Home, hook *homes.Hook, owner string) {
 	line, _ := emitters.Unwrap(hook.Command)
 	words := firstWords(line, c.variables(h, hook))
-	if hook.Handler.Get("args") != nil && !strings.ContainsAny(line, "$~") { // no shell sees it
+	if hook.Handler.Get("args") != nil && !strings.ContainsAny(line, "$~") { // with "args", no shell splits line
 		words = []string{line}
 	}
 	for i, word := range words[:min(len(words), 2)] {
@@ -114,8 +116,8 @@ func (c *checker) checkHookPaths(h *homes.Home, hook *homes.Hook, owner string) 
 	}
 }
 
-// fileProblem says what is wrong with a file, or with run why it cannot be run. It returns "" if nothing is, or if
-// the path is relative.
+// fileProblem says what is wrong with the file at path, such as "is missing". If run is set, the file must also be
+// executable. It returns "" if nothing is wrong, or if the path is relative.
 func fileProblem(path string, run bool) string {
 	if !strings.HasPrefix(path, "/") {
 		return ""

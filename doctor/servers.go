@@ -25,7 +25,7 @@ func (c *checker) checkServers(h *homes.Home) {
 		c.checkServerFields(h, &t, d, server)
 		c.checkServerProgram(h, &t, d, server)
 		for _, name := range d.NeededVariables(server) {
-			// What does not look like a variable's name may be a secret instead.
+			// Report only a name that looks like a variable's. Any other text may be a secret, and must not be printed.
 			if variableName().MatchString(name) && c.Scope.Env.Get(name) == "" && !provided()[name] {
 				c.add(ServerVariable, Warn, h.ID(), "",
 					fmt.Sprintf("the server %s needs the variable %s, which is empty or not set here", t.Name(), name),
@@ -75,7 +75,7 @@ func (c *checker) checkServerProgram(h *homes.Home, t *homes.Found, d *emitters.
 	if fault == "" {
 		return
 	}
-	// What follows a space may be arguments, and so secret.
+	// Print only the first word. The rest may be arguments, which can contain a secret.
 	if first, _, more := strings.Cut(program, " "); more {
 		program = first + " ..."
 	}

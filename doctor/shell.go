@@ -6,8 +6,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// firstWords returns the words that a shell line starts with, up to the first whose text does not follow from
-// these variables. It skips a leading exec or env.
+// firstWords returns the words of a shell line's first command, without a leading exec or env. It expands the given
+// variables, and stops before the first word that it cannot work out: `node $HOME/a.js $OTHER` gives two words.
 func firstWords(line string, variables map[string]string) []string {
 	calls := callsOf(line)
 	if len(calls) == 0 {
@@ -20,7 +20,7 @@ func firstWords(line string, variables map[string]string) []string {
 	return words
 }
 
-// callsOf lists the simple commands that a line's first statement chains together.
+// callsOf returns the commands of a shell line's first statement: for `a && b | c; d`, those are a, b and c.
 func callsOf(line string) []*syntax.CallExpr {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil || len(file.Stmts) == 0 {
@@ -69,7 +69,8 @@ func knownText(parts []syntax.WordPart, variables map[string]string, quoted bool
 		case *syntax.DblQuoted:
 			piece, ok = knownText(part.Parts, variables, true)
 		case *syntax.ParamExp:
-			// Only $NAME and ${NAME} are known. Any operator makes the text longer than that.
+			// Accept only $NAME and ${NAME}. A form with an operator, such as ${NAME:-x}, is recognized by being longer
+			// than ${NAME}.
 			length := int(part.End().Offset() - part.Pos().Offset())
 			ok = part.Param != nil && (part.Short || length == len("${}"+part.Param.Value))
 			if ok {

@@ -41,7 +41,7 @@ func (c *checker) checkSkills(h *homes.Home) {
 				"change the name in the front matter of one of them")
 		case t.Place.Clash != emitters.Twice:
 		case owner != "" && owner == c.owned.Owner(other) && chosenByBuild:
-			unavoidable++ // the build has a note for the agents that it serves
+			unavoidable++ // noted below, unless cinch sets up this agent; then the build has noted it
 		default:
 			c.add(DuplicateSkill, Warn, h.ID(), t.Path,
 				fmt.Sprintf("the skill %s is loaded twice, from %s and from %s", name, other.Path, t.Path),
@@ -86,7 +86,7 @@ func (c *checker) findSkills(h *homes.Home) (skills []homes.Found) {
 	return skills
 }
 
-// read returns the text of a file. One that cannot be read is a fault of the home.
+// read returns the text of a file. If the file cannot be read, it adds the error to h.Faults for checkFiles to report.
 func (c *checker) read(h *homes.Home, file generations.Path) []byte {
 	data, err := disk.ReadFile(c.site.Abs(file), document.MaxSize)
 	if err != nil {
@@ -124,13 +124,14 @@ func (c *checker) checkLoadable(h *homes.Home, t *homes.Found, front frontmatter
 
 const refusedName = "has a name that the agent does not accept"
 
-// hasManualFile reports whether a skill has the file that keeps it from the agent's model.
+// hasManualFile reports whether a skill has the agent's manual_file, such as Codex's agents/openai.yaml, and that file
+// hides the skill from the model.
 func (c *checker) hasManualFile(h *homes.Home, t *homes.Found) bool {
 	file := t.Path.Join(h.Agent.Skills.ManualFile)
 	return h.Type(file) == disk.Regular && h.Agent.Skills.IsManualFile(c.read(h, file))
 }
 
-// skillFront parses each distinct SKILL.md once.
+// skillFront returns the front matter of a SKILL.md. It caches the result, so that each distinct text is parsed once.
 func (c *checker) skillFront(text []byte) frontmatter.Document {
 	front, known := c.skillFronts[string(text)]
 	if !known {

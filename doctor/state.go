@@ -138,8 +138,8 @@ func checkGeneration(store *generations.Store, id content.Hash, results *sync.Ma
 	return err
 }
 
-// checkDrift compares the live files with the source's build or, for other owners, with their current generation.
-// Changes of the source that only wait for a switch give a note, not a finding.
+// checkDrift compares an owner's live files with a fresh build of the source or, if the source is not that owner's,
+// with the owner's current generation. Changes in the source that are not switched yet give a note, not a finding.
 func (c *checker) checkDrift(owner string, own *ledger.Owner) {
 	t, err := c.status(owner)
 	if err != nil {

@@ -31,7 +31,7 @@ func (c *checker) checkTrust(h *homes.Home, hooks []homes.Hook) {
 	if d.Trust == nil || user == nil {
 		return
 	}
-	// Answers that cannot be read are a fault of their file, not of each hook.
+	// If the file of the user's answers cannot be read, report that file once, and not each hook as untrusted.
 	answers := user.Path(d.Trust.File)
 	if user.Document(d.Trust.File) == nil && user.Type(answers) != disk.Absent {
 		c.reportFaults(user, func(fault homes.Fault) bool { return fault.Path == answers })
@@ -63,8 +63,9 @@ func (c *checker) checkTrust(h *homes.Home, hooks []homes.Hook) {
 	}
 }
 
-// GuardsAwaitingTrust returns a note for each home whose agent skips one of cinch's guards, or the
-// matcher, until the user accepts it. For a project, userHomes hold the user's answers.
+// GuardsAwaitingTrust returns a note for each home whose agent skips one of cinch's guards until the user accepts it. A
+// guard is a hook that can block an action, including the hook that enforces deny and ask rules. In a project, the
+// agents' records of what the user accepted are read from userHomes.
 func GuardsAwaitingTrust(site generations.Site, all, userHomes []*homes.Home) (notes []string) {
 	c := &checker{Input: Input{Homes: all, User: userHomes}, site: site}
 	for _, h := range all {
@@ -93,7 +94,7 @@ func GuardsAwaitingTrust(site generations.Site, all, userHomes []*homes.Home) (n
 	return notes
 }
 
-// trustOf returns whether the user has accepted a hook. One that is turned off, or that runs no command, counts as
+// trustOf returns whether the user has accepted a hook. A hook that is turned off, or that runs no command, counts as
 // trusted, since the user has nothing to accept.
 func (c *checker) trustOf(user *homes.Home, hook *homes.Hook) trustState {
 	spelled := c.site.Abs(hook.Path)

@@ -85,7 +85,8 @@ func (c *addCmd) Run(a *app.App) error {
 	return a.FinishEdit(e, c.EditFlags, func() report.EditReport { return report.NewAdd(added) })
 }
 
-// checkIsNoAgent says how to add an agent, if the argument is an agent's id and not a local path.
+// checkIsNoAgent refuses an argument that is an agent's id, as in `cinch add codex`, unless a local path has that name.
+// The error says how to set up an agent.
 func (c *addCmd) checkIsNoAgent(a *app.App) error {
 	id := strings.ToLower(c.Repository)
 	if !a.Agents().Has(id) {
@@ -98,8 +99,8 @@ func (c *addCmd) checkIsNoAgent(a *app.App) error {
 		"harnesses in agentic.toml, and run `cinch switch`", id)
 }
 
-// addresses returns the repositories that the argument can mean. If the argument looks like OWNER/REPO and a local
-// directory has that name, it means the directory.
+// addresses returns the repositories that the argument can mean. An argument such as team/skills means a repository on
+// GitHub, unless a local directory has that path.
 func (c *addCmd) addresses() ([]inputs.Address, error) {
 	addresses := inputs.ParseAddress(c.Repository, c.Ref)
 	if err := cmp.Or(inputs.CheckURL(c.Repository), inputs.CheckRef(addresses[0].Ref)); err != nil {

@@ -58,7 +58,7 @@ func (c *agentsCmd) Run(a *app.App) error {
 		return err
 	}
 	known, err := a.SwitchedAgents()
-	if err != nil { // the list is of use even without a home or a ledger
+	if err != nil { // agents can still be listed without a home directory or a readable ledger
 		known = a.Agents()
 	}
 	if c.Definition {
@@ -132,7 +132,8 @@ func (f featureJSON) mark() string {
 	return "-"
 }
 
-// writeSupport prints a table that fits 80 columns, by staggering its headings.
+// writeSupport prints a table with a row for each agent and a column for each feature. To fit 80 characters, the column
+// headings take turns on three lines.
 func writeSupport(w *term.Stream, listed []agentJSON) {
 	const first, column = 18, 5
 	pad := func(line string, cell int) string {

@@ -32,7 +32,7 @@ Examples:
 }
 
 func (c *captureCmd) Run(a *app.App) error {
-	agentsToSwitch := a.Agent // the argument says only which agent to capture from
+	agentsToSwitch := a.Agent // the AGENT argument limits the capture, but not the switch after it
 	switch {
 	case c.Into == "" && c.Force:
 		return workspace.Usage("--force works only with --into")

@@ -56,7 +56,7 @@ func (c *diffCmd) Run(a *app.App) error {
 	return nil
 }
 
-// items returns the items of these entries that --only names, or nil without that flag.
+// items returns the items that --only selects among the entries' items. It returns nil if --only is not given.
 func (c *diffCmd) items(entries ...[]generations.Entry) (diff.Items, error) {
 	if c.Only == nil {
 		return nil, nil

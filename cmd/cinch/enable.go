@@ -6,7 +6,7 @@ import (
 	"cinch/cmd/internal/report"
 )
 
-// toggleFlags is what enable and disable take.
+// toggleFlags holds the arguments and flags of `cinch enable` and `cinch disable`.
 type toggleFlags struct {
 	Items []string `arg:"" name:"item|group" help:"Items, patterns or groups; @INPUT means all items of an input."`
 	Local bool     `help:"On this machine only, in agentic.local.toml."`

@@ -43,16 +43,18 @@ func (c *explainCmd) Run(a *app.App) error {
 			Entries []inventory.Explained `json:"entries"`
 		}{Path: path, Entries: list})
 	}
-	site, _ := a.Site() // cannot fail: find has called it
+	site, _ := a.Site() // cannot fail: Site has already succeeded in find
 	a.Out.Page(func() { report.WriteExplained(a.Out, site, list) })
 	return nil
 }
 
-// find returns the entries of the item or at the path, and for a path its absolute form.
+// find returns the entries for the argument, which names an item or a path. If the argument is read as a path, find
+// also returns its absolute form.
 func (c *explainCmd) find(a *app.App) (path string, list []inventory.Explained, err error) {
 	var noItem error
 	if _, err := os.Lstat(c.Subject); errors.Is(err, fs.ErrNotExist) && strings.IndexAny(c.Subject, "/~.") != 0 {
-		// A path may lead to another scope, so the search for an item has a workspace of its own.
+		// The search for an item uses a separate workspace. If no item is found, the argument is tried as a path, and
+		// a.Workspace must then still be free to open the project that contains the path.
 		w := workspace.New(a.Ctx, a.Options)
 		defer w.Close()
 		list, err = inventory.ExplainItem(w, c.Subject)
@@ -62,13 +64,13 @@ func (c *explainCmd) find(a *app.App) (path string, list []inventory.Explained, 
 		if !errors.Is(err, workspace.ErrNoItem) {
 			return "", list, err
 		}
-		noItem = err // it may still be the path of an entry that was deleted
+		noItem = err // the argument may still be the path of an entry whose file was deleted
 	}
 	if path, err = a.UseProjectOf(c.Subject); err != nil {
 		return "", nil, err
 	}
 	if list, err = inventory.Explain(a.Workspace, path); err == nil && len(list) == 0 {
-		site, _ := a.Site() // cannot fail: UseProjectOf has called it
+		site, _ := a.Site() // cannot fail: Site has already succeeded in UseProjectOf
 		err = cmp.Or(noItem, fmt.Errorf("cinch owns nothing at %s; "+
 			"`cinch inventory` lists what it owns, and `cinch status --unmanaged` the rest", site.Short(path)))
 	}

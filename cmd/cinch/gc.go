@@ -40,7 +40,7 @@ func (d *age) UnmarshalText(text []byte) error {
 	for suffix, days := range map[string]time.Duration{"d": 1, "w": 7} {
 		if number, ok := strings.CutSuffix(string(text), suffix); ok {
 			var n uint64
-			n, err = strconv.ParseUint(number, 10, 13) // up to about 150 years of weeks
+			n, err = strconv.ParseUint(number, 10, 13) // 13 bits allow 8191 weeks, too few to overflow a Duration
 			parsed = time.Duration(n) * days * 24 * time.Hour
 		}
 	}

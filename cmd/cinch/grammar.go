@@ -14,12 +14,12 @@ type withoutCommands struct {
 	*app.Flags `group:"common"`
 }
 
-// BeforeApply is called by kong.
+// BeforeApply is called by kong. Like cli.BeforeApply, it refuses a common flag that the command would ignore.
 func (*withoutCommands) BeforeApply(ctx *kong.Context) error { return new(cli).BeforeApply(ctx) }
 
-// grammarFor returns the grammar and the option with which kong parses a command line into line. word is the first
-// argument. If it names a command, the grammar has only that command, because reading all commands takes kong a sixth
-// of a short run. The completion command still gets them all.
+// grammarFor returns the arguments for kong.New that make kong parse into line. If word, the first argument, names a
+// command, kong is given only that command: building kong's model of all commands takes a sixth of a short run's time.
+// `cinch completion` needs the whole model, and so gets every command.
 func (line *cli) grammarFor(word string) (grammar any, commands kong.Option) {
 	for field, command := range reflect.ValueOf(line).Elem().Fields() {
 		_, isCommand := field.Tag.Lookup("cmd")

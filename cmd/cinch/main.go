@@ -56,7 +56,8 @@ type cli struct {
 
 const everyCommandTakes = "help json verbose"
 
-// commonFlags lists which of the other app.Flags each command takes. It refuses the rest.
+// commonFlags lists, for each command, the app.Flags that it takes besides those in everyCommandTakes. A command
+// refuses any other common flag.
 var commonFlags = map[string]string{
 	"list":        "source project owner agent locked wait",
 	"switch":      "source project owner agent locked wait",

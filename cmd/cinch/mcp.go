@@ -32,7 +32,7 @@ type mcpAddCmd struct {
 	app.EditFlags
 }
 
-// secretFlag is the flag of the commands that add something which can need a secret.
+// secretFlag is the --secret flag, which `cinch mcp add` and `cinch profile add` share.
 type secretFlag struct {
 	Secret []string `placeholder:"'VARIABLE=COMMAND'" sep:"none" help:"Get a variable's value from a command."`
 }
@@ -71,10 +71,10 @@ func (c *mcpAddCmd) Run(a *app.App, line *kong.Context) error {
 	return a.FinishEdit(e, c.EditFlags, func() report.EditReport { return report.NewServers(added, secrets) })
 }
 
-// maxPasted is the most JSON that `mcp add -` reads.
+// maxPasted is the most bytes of JSON that `cinch mcp add -` reads from standard input.
 const maxPasted = 1 << 20
 
-// servers returns the servers by name, in the form that READMEs show.
+// servers returns the servers to add, by name, in the form of the "mcpServers" JSON that a server's README shows.
 func (c *mcpAddCmd) servers() (value.Object, error) {
 	if c.Name != "-" {
 		server, err := c.server()
@@ -92,7 +92,8 @@ func (c *mcpAddCmd) servers() (value.Object, error) {
 	return edit.ParseServers(text)
 }
 
-// server returns the server that the command line describes. No error quotes a value, which may be a credential.
+// server returns the server that the command line describes. Its errors never quote the value of a flag, because the
+// value may be a credential.
 func (c *mcpAddCmd) server() (server value.Object, err error) {
 	var env, headers value.Object
 	for _, pair := range c.Env {

@@ -28,7 +28,8 @@ Examples:
 
 func (c *runCmd) Run(a *app.App) error {
 	launch, err := a.Launch(c.Name, func(secret emitters.Secret) (string, error) {
-		// Input from a pipe is meant for the agent. A terminal is needed to unlock a password manager.
+		// The secret's command gets standard input only from a terminal, where the user may have to unlock a password
+		// manager. Piped input is left for the agent.
 		if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
 			return secrets.Fetch(secret.Name, secret.Command, nil, os.Stderr)
 		}
@@ -40,7 +41,7 @@ func (c *runCmd) Run(a *app.App) error {
 	if err := a.Err.Flush(); err != nil {
 		return err
 	}
-	// Exec returns only if it fails. Otherwise it closes cinch's files, which frees its locks.
+	// Exec returns only if it fails. If it succeeds, cinch's open files are closed, which releases cinch's locks.
 	err = syscall.Exec(launch.Program, slices.Concat(launch.Command, c.Args), launch.Env)
 	return fmt.Errorf("cannot start %s: %w", launch.Program, err)
 }

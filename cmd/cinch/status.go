@@ -25,7 +25,7 @@ Examples:
 }
 
 func (c *statusCmd) Run(a *app.App) error {
-	status, err := a.Status(c.Unmanaged) // --unmanaged also works before `cinch init`
+	status, err := a.Status(c.Unmanaged) // with --unmanaged, a missing source is not an error
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,8 @@ import (
 	"cinch/internal/workspace"
 )
 
-// normalizeArgs accepts the other usual ways to ask for help and for the version.
+// normalizeArgs rewrites other usual spellings into those that kong knows: `cinch` and `cinch help` become
+// `cinch --help`, and `cinch --version` and `cinch -V` become `cinch version`.
 func normalizeArgs(args []string) []string {
 	switch {
 	case len(args) == 0:
@@ -24,8 +25,7 @@ func normalizeArgs(args []string) []string {
 	return args
 }
 
-// usageError rewords a mistake that the parser found, and names the help that
-// covers it.
+// usageError rewords an error from parsing the command line, and adds a line such as "see `cinch add --help`".
 func usageError(err error) error {
 	message, help := err.Error(), "cinch"
 	parse, ok := errors.AsType[*kong.ParseError](err)

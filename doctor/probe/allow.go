@@ -15,10 +15,11 @@ import (
 
 // allowList says which parts of skills, subagents and commands cannot make an agent run a command.
 type allowList struct {
-	// keys lists the allowed keys of front matter. Any other key gets an empty value. The key itself is kept, since
-	// an agent may refuse a file for having that key, and the probe must show that.
+	// keys lists the allowed keys of front matter. Any other key stays in the file with an empty value: an agent may
+	// refuse a file for having that key, and the probe must then report the item as missing.
 	keys []string
-	// withManualFile holds the skills sections of the agents that have a manual file.
+	// withManualFile holds the [skills] section of each agent whose definition has a manual_file: a file inside a
+	// skill, such as Codex's agents/openai.yaml, that can hide the skill from the model.
 	withManualFile []*emitters.SkillSection
 }
 
@@ -42,7 +43,7 @@ func newAllowList(clients []*client) allowList {
 // markdown returns a Markdown file with only the allowed values in its front matter. A file that has only allowed
 // values is returned unchanged, so that it keeps any defect for which an agent would refuse it.
 func (a allowList) markdown(text []byte) []byte {
-	// A word after the opening dashes names a language, and some parsers run JavaScript.
+	// Remove any word after the opening dashes. With "---js", some parsers run the front matter as JavaScript.
 	first, rest, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\n"))
 	if bytes.HasPrefix(first, []byte("---")) && len(bytes.Trim(first, "- \t\r")) > 0 {
 		text = append([]byte("---\n"), rest...)
@@ -54,7 +55,8 @@ func (a allowList) markdown(text []byte) []byte {
 	return text
 }
 
-// file returns the inert copy of a Markdown or TOML file. It reports false for any other kind of file.
+// file returns a copy of a Markdown or TOML file that has only the allowed values, and so cannot make an agent run a
+// command. It reports false for any other kind of file.
 func (a allowList) file(name generations.Path, text []byte) (inert []byte, ok bool) {
 	if isPrompt(string(name)) {
 		return a.markdown(text), true
@@ -114,12 +116,14 @@ func isMarkdown(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") || path.Ext(name) == ".mdc"
 }
 
-// isPrompt reports whether the file of a subagent or command is Markdown, which some agents want named as YAML.
+// isPrompt reports whether the file of a subagent or command contains Markdown. That includes .yaml files, because some
+// agents want their Markdown under that extension.
 func isPrompt(name string) bool { return isMarkdown(name) || path.Ext(name) == ".yaml" }
 
 func isSkillFile(name string) bool { return strings.EqualFold(path.Base(name), emitters.SkillFile) }
 
-// manualFileOf returns the skills section of the agent whose manual file a path names, or nil.
+// manualFileOf returns the [skills] section of the agent whose manual_file, such as agents/openai.yaml, is at the end
+// of the path name. It returns nil if there is no such agent.
 func (a allowList) manualFileOf(name string) *emitters.SkillSection {
 	for _, skills := range a.withManualFile {
 		if strings.HasSuffix("/"+name, "/"+skills.ManualFile) {
@@ -129,7 +133,8 @@ func (a allowList) manualFileOf(name string) *emitters.SkillSection {
 	return nil
 }
 
-// inertManualFile returns a skill's manual file with only the fields that hide the skill from the model.
+// inertManualFile returns a safe copy of a skill's manual_file, such as agents/openai.yaml. The copy has only the
+// fields that hide the skill from the model, or no fields if the original does not hide the skill.
 func inertManualFile(skills *emitters.SkillSection, text []byte) []byte {
 	if skills.IsManualFile(text) {
 		return frontmatter.RenderYAML(skills.ManualFields)
@@ -151,7 +156,7 @@ func parseObject(name string, text []byte) (value.Object, error) {
 	return value.Fields(root), err
 }
 
-// encodeObject writes what parseObject reads.
+// encodeObject encodes fields as TOML if name ends in .toml, and otherwise as JSON.
 func encodeObject(name string, fields value.Object) []byte {
 	if path.Ext(name) == ".toml" {
 		return fields.TOML()
@@ -159,7 +164,8 @@ func encodeObject(name string, fields value.Object) []byte {
 	return fields.JSON()
 }
 
-// pickKeys returns the values of a table, at any depth, whose keys are wanted.
+// pickKeys returns a copy of a table with only the values, at any depth, whose full keys wanted accepts. above is the
+// key of the table itself.
 func pickKeys(table value.Object, above []string, wanted func(key []string) bool) (kept value.Object) {
 	for _, field := range table {
 		key := append(slices.Clip(above), field.Name)

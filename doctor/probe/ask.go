@@ -118,8 +118,9 @@ func (s *scratch) ask(ctx context.Context, c *client, timeout time.Duration) (ve
 	return version, "", fmt.Errorf("it failed with %w%s", err, s.lastLine(output))
 }
 
-// userVariables returns, as NAME=VALUE, the variable that points the agent to a custom home, and the user's variables
-// that the definition lists under probe.variables.
+// userVariables returns environment variables as NAME=VALUE. For a custom home, they include the agent's variable for
+// its home, such as CODEX_HOME, set to the scratch copy. The rest are the user's values of the variables that the
+// definition lists under probe.variables.
 func (s *scratch) userVariables(c *client) (env []string) {
 	if home := c.agent.Home; c.userHome.Custom && home.Variable != "" {
 		dir := strings.TrimSuffix(s.path(s.real.Abs(c.userHome.Home)), "/"+home.Below)
@@ -151,8 +152,8 @@ func (s *scratch) checkNoServersAbove(agent *emitters.Agent) error {
 	return nil
 }
 
-// run runs a program in a new session, and then kills any process that is left in the program's group. The output
-// goes to a file, since a child process would keep a pipe open.
+// run runs a program in a new session, and then kills any process that is left in the program's group. The output goes
+// to a file: with a pipe, Wait would block for as long as a child of the program kept the pipe open.
 func (s *scratch) run(ctx context.Context, env []string, program string, arguments []string) (string, error) {
 	file, err := os.CreateTemp(s.root, "output")
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"cinch/switch/plan"
 )
 
-// expectation is what one item should put into an agent's request: a text, the serverMark of a server, or a name with
-// its description.
+// expectation is what one item should put into an agent's request to its model. Instructions and rules put in a text, a
+// server puts in its mark (see serverMark), and a skill, subagent or command puts in a name and a description.
 type expectation struct {
 	item       string
 	text, mark string
@@ -60,7 +60,8 @@ func expectations(p *plan.Plan, c *client) ([]expectation, error) {
 			}
 		}
 	}
-	// An always-on rule without an entry of its own is a part of the instructions.
+	// A rule that applies to all files has no entry if the build merged it into the instructions. For such a rule,
+	// expect the text of the instructions.
 	for _, item := range slices.Sorted(maps.Keys(g.Origins[c.target.ID])) {
 		if _, known := index[item]; !known && strings.HasPrefix(item, emitters.ScopedRules.Item("")) {
 			all = append(all, expectation{item: item, text: all[index[string(emitters.Instructions)]].text})
@@ -76,9 +77,10 @@ type entryReader struct {
 	skills   emitters.SkillSection
 	rules    emitters.ScopedRuleDialect
 	plugins  emitters.PluginDialect
-	// ownPlugin is the name of the owner's plugin, which has the skills that are delivered by the strategy "plugin".
+	// ownPlugin is the name of the plugin that cinch generates to deliver the owner's skills to some agents. Such an
+	// agent may list a skill as PLUGIN:SKILL.
 	ownPlugin string
-	// pluginFilesDir is the directory of the plugins that no agent loads, but whose files other items refer to.
+	// pluginFilesDir holds copies of plugins that no agent loads. They exist because other items use files in them.
 	pluginFilesDir generations.Path
 }
 
@@ -90,7 +92,7 @@ func (r entryReader) read(e *generations.Entry) ([]expectation, error) {
 	case feature == emitters.Plugins && e.Kind == generations.Tree:
 		return r.plugin(e)
 	case feature == emitters.Plugins:
-		return nil, nil // the entry only registers a plugin, whose parts are the items
+		return nil, nil // the entry only registers a plugin; its parts are expected from the plugin's directory
 	case feature == emitters.Servers:
 		found.mark = serverMark(e.Item)
 	case e.Kind == generations.Tree:
@@ -119,7 +121,7 @@ func (r entryReader) read(e *generations.Entry) ([]expectation, error) {
 		stem, _, _ := strings.Cut(name, ".")
 		found.names = append(found.names, stem, strings.ReplaceAll(e.Name(), "/", ":"))
 		if feature == emitters.Skills {
-			found.whyNotShown = onlyTheUserCalls // the entry is a manual skill, written as a command
+			found.whyNotShown = onlyTheUserCalls // a skill hidden from the model, which this agent gets as a command
 		}
 		return []expectation{found}, err
 	default:
@@ -136,7 +138,7 @@ const (
 	onlyTheUserCalls = "only the user can call it"
 )
 
-// whyNotShown returns a reason if the agent's requests never show a feature, or else "".
+// whyNotShown returns a reason if the agent never tells its model about the items of a feature, and otherwise "".
 func (r entryReader) whyNotShown(feature emitters.Feature) string {
 	if slices.Contains(r.shows, feature) {
 		return ""
@@ -144,8 +146,8 @@ func (r entryReader) whyNotShown(feature emitters.Feature) string {
 	return noRequestShows
 }
 
-// describe sets an expectation's name and description from the named file of a skill, subagent or command. It also
-// sets whyNotShown if that file lets the agent leave the item out of its list.
+// describe sets an expectation's name and description from the named file of a skill, subagent or command. It also sets
+// whyNotShown if the agent need not tell its model about the item, as with disable-model-invocation.
 func (r entryReader) describe(e *expectation, tree content.Hash, files content.Tree, name string) error {
 	file, exists := files.Find(name)
 	if !exists || !isPrompt(name) && path.Ext(name) != ".toml" {

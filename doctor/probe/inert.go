@@ -21,10 +21,10 @@ type inertMaker struct {
 	allowed  allowList
 	original content.Provider
 	contents *content.Set
-	// trees holds the copies of trees, since agents share most of them.
+	// trees caches the hash of each copied skill or plugin directory, since many agents get the same directories.
 	trees map[itemTree]content.Hash
-	// standIns caches the value of each stand-in server by its address, since agents that share a file must get the
-	// same value.
+	// standIns caches, by address, the settings that replace a real server with a stand-in: the probe's own mock
+	// server. Agents that share a file must get the same settings at one address.
 	standIns map[string]value.JSON
 }
 
@@ -52,8 +52,8 @@ func (s *scratch) inertCopy(p *plan.Plan, clients []*client, allowed allowList) 
 		})
 		turnedOff := turnedOffItems(p, t.ID)
 		for _, e := range original.Entries {
-			// A server that the user turned off is skipped, since its stand-in would replace the field that turns it
-			// off.
+			// Skip a server that the user turned off. The copy replaces a server's settings with those of a mock
+			// server, which would drop the field that turns the server off.
 			if e.Target != t.ID || e.Section() == string(emitters.Servers) && turnedOff[e.Item] {
 				continue
 			}
@@ -84,7 +84,8 @@ func turnedOffItems(p *plan.Plan, target string) map[string]bool {
 	return items
 }
 
-// rewrite turns an entry into its inert copy, and reports whether it has one.
+// rewrite changes e in place into its inert copy, which cannot make an agent run a command. It reports false if the
+// entry must be left out.
 func (m *inertMaker) rewrite(e *generations.Entry, c *client) (kept bool, err error) {
 	feature := emitters.Feature(e.Section())
 	switch {
@@ -135,10 +136,11 @@ func (m *inertMaker) rewriteFile(e *generations.Entry) (kept bool, err error) {
 	return kept, nil
 }
 
-// rewriteBridge keeps a bridge that hides skills, without its hooks and rules.
+// rewriteBridge handles a bridge: the JavaScript plugin that cinch generates to run hooks and rules in some agents. A
+// bridge can also hide skills from the model. The copy does only that; a bridge that hides no skills is left out.
 func (m *inertMaker) rewriteBridge(e *generations.Entry, c *client) (kept bool, err error) {
 	text, err := content.Read(m.original, content.Hash{}, content.File{Hash: e.Content})
-	bridge, _ := emitters.ReadBridge(text) // any other file hides no skills
+	bridge, _ := emitters.ReadBridge(text) // a file that is not a bridge gives no skills, and is left out
 	if err != nil || bridge.HiddenSkills == nil && bridge.UnwantedSkills == nil {
 		return false, err
 	}
@@ -189,7 +191,8 @@ func (m *inertMaker) serverStandIn(e *generations.Entry, how *emitters.Probe) va
 	return m.standIns[address]
 }
 
-// tree copies a skill or a plugin. The hash is zero if no file of it is allowed.
+// tree makes the inert copy of a skill's or plugin's directory, and returns the copy's hash. The hash is zero if none
+// of the directory's files may be copied.
 func (m *inertMaker) tree(item string, tree content.Hash) (content.Hash, error) {
 	if known, ok := m.trees[itemTree{item, tree}]; ok {
 		return known, nil
@@ -242,12 +245,12 @@ func isInNestedSkill(files content.Tree, file string) bool {
 	return false
 }
 
-// pluginJSON copies a JSON file of a plugin, with stand-ins for its servers. A file
-// that neither describes the plugin nor has servers, such as one of hooks, has no copy.
+// pluginJSON returns the inert copy of a plugin's JSON file, in which the probe's mock server replaces each server. It
+// reports false for a file that neither describes the plugin nor has servers, such as a file of hooks.
 func (m *inertMaker) pluginJSON(item, name string, text []byte) (inert []byte, ok bool) {
 	fields, err := parseObject(name, text)
 	if err != nil {
-		return nil, false // no agent reads it either
+		return nil, false // an agent could not parse the file either
 	}
 	var kept, standIns value.Object
 	if fields.Get("name").Kind() == '"' {

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// minMatchLetters is how many letters of a text must be in the request for the match to be no coincidence.
+	// minMatchLetters is how many letters of a text must be in the request for the text to count as cut short and not
+	// as missing. A shorter match could be a coincidence.
 	minMatchLetters = 40
 	// maxRepeatedLetters is how many letters of a long text may be repeated before the text counts as loaded twice.
 	maxRepeatedLetters = 200
@@ -24,22 +25,23 @@ const (
 type requestReader struct {
 	request string
 	labels  []string
-	// undescribed has the names that follow the definition's name_list in the request.
+	// undescribed has the names that the request lists without descriptions. They follow the definition's name_list
+	// text, as in "Available skills: pdf, review".
 	undescribed []string
-	// neverDescribes is set if the agent lists every skill that way, by name alone.
+	// neverDescribes is set if the agent always lists skills by name alone, so that a missing description is no fault.
 	neverDescribes bool
-	// lines counts the request's lines. A key is the letters and digits of a line.
+	// lines counts how often each line occurs in the request. A key is the letters and digits of a line.
 	lines map[string]int
-	// instructions is the generation's own text in the request. An item that this text mentions is not listed by
-	// that.
+	// instructions has the generation's instructions and rules that are in the request. If they mention a skill, that
+	// must not count as the agent listing the skill.
 	instructions string
-	// namesakes counts the expected items that have the same namesakeKey.
+	// namesakes counts the expected items by namesakeKey, that is, by name and description.
 	namesakes map[string]int
 
 	nameTag, descriptionTag *regexp.Regexp
-	// remark is what an agent adds in brackets after a description, such as a path.
+	// remark matches what an agent adds in brackets after a description, such as a path.
 	remark *regexp.Regexp
-	// rewritten is a line of instructions that has a comment or an import.
+	// rewritten matches a line of instructions that has an HTML comment or an @import. Agents drop or expand those.
 	rewritten *regexp.Regexp
 }
 
@@ -93,11 +95,12 @@ func judge(request string, how *emitters.Probe, expected, ofOthers []expectation
 	return items
 }
 
-// namesakeKey is the same for items that a request cannot tell apart. The expectation must have a name.
+// namesakeKey joins an item's first name and its description. Items with the same key look alike in a request. e.names
+// must not be empty.
 func (e expectation) namesakeKey() string { return e.names[0] + "\n" + e.description }
 
-// plain undoes HTML escapes, and rewrites a list in XML as lines of "- name: description". It drops each \n that is
-// written with a backslash, since some agents turn that into a line break.
+// plain undoes HTML escapes, and rewrites a list in XML as lines of "- name: description". It replaces the two
+// characters \n with a space: some agents turn them into a line break, so the n must not count as a letter.
 func (r *requestReader) plain(text string) string {
 	text = strings.ReplaceAll(text, `\n`, " ")
 	for before := ""; before != text; {
@@ -134,8 +137,8 @@ func byCount(count int) (State, string) {
 	return Twice, ""
 }
 
-// judgeText looks for each line of instructions. Lines with a comment or an import
-// do not count, because agents drop or expand those.
+// judgeText gives a text, such as instructions, its state by looking for each of its lines in the request. Lines with
+// an HTML comment or an @import are ignored, because agents drop or expand those.
 func (r *requestReader) judgeText(text string) (State, string) {
 	var total, arrived, repeated int
 	for line, want := range countLines(r.rewritten.ReplaceAllString(r.plain(text), "")) {

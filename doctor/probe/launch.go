@@ -11,11 +11,11 @@ import (
 	"cinch/emitters"
 )
 
-// Launch says which mock model an agent is to be started against.
+// Launch holds what is needed to start an agent so that it talks to a mock model.
 type Launch struct {
 	// URL is the address of the mock model.
 	URL string
-	// Model, if set, replaces the model's name in the agent's definition.
+	// Model, if set, is used in place of the model name that the agent's definition gives.
 	Model string
 	// Dir is a directory for the files that the agent needs to start.
 	Dir string
@@ -45,7 +45,7 @@ func (l Launch) Prepare(how *emitters.Probe) (env, arguments []string, err error
 	return env, arguments, nil
 }
 
-// writeFile makes a private file, and the directories above it.
+// writeFile writes a file that only the user can read, and creates the directories above it.
 func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

@@ -22,9 +22,9 @@ func serve(handler http.Handler) (url string, stop func(), err error) {
 	return "http://" + listener.Addr().String(), func() { _ = server.Close() }, nil
 }
 
-// serveStandIns answers in place of every MCP server. The last part of the URL's path is a serverMark, which becomes
-// the description of the stand-in's one tool. The handler is also the agents' HTTP proxy, and refuses every request
-// that it gets as a proxy.
+// serveStandIns is the mock MCP server that stands in for every real one. It offers one tool, whose description is the
+// last part of the URL's path: the serverMark of the real server. The handler is also the agents' HTTP proxy, and
+// refuses every proxied request to keep the agents offline.
 func serveStandIns(w http.ResponseWriter, r *http.Request) {
 	dir, mark := path.Split(r.URL.Path)
 	if r.URL.Host != "" || dir != standInPath {

@@ -19,7 +19,7 @@ func partItem(plugin string, feature emitters.Feature, name string) string {
 // plugin returns an expectation for each part in the agent's copy of a plugin.
 func (r entryReader) plugin(e *generations.Entry) (parts []expectation, err error) {
 	if e.Path.Dir() == r.pluginFilesDir {
-		return nil, nil // only plain items refer to this copy
+		return nil, nil // no agent loads this copy; it only holds files that other items use
 	}
 	files, err := r.contents.Tree(e.Content)
 	if err != nil {
@@ -39,7 +39,7 @@ func (r entryReader) plugin(e *generations.Entry) (parts []expectation, err erro
 		if err := r.describe(&part, e.Content, files, found.File); err != nil {
 			return nil, err
 		}
-		// An agent may put the directories above a subagent or command into its name.
+		// An agent may name a subagent or command after its subdirectories too: commands/git/push.md can be git:push.
 		if _, dirs, isNested := strings.Cut(path.Dir(found.File), "/"); isNested && found.Feature != emitters.Skills {
 			names := append(part.names, path.Base(found.Name))
 			part.names = append(names, prefixed(strings.ReplaceAll(dirs+"/", "/", separator), names)...)

@@ -26,8 +26,8 @@ type Options struct {
 	// Plan is the switch to the generation, planned in the real home or project. The probe never applies it.
 	Plan   *plan.Plan
 	Agents *agents.Set
-	// Only, if set, picks the targets to ask. The files of all targets are
-	// switched, because agents read each other's.
+	// Only, if set, picks the targets to ask. The scratch home still gets the files of all targets, because agents read
+	// each other's files.
 	Only func(generations.Target) bool
 	// Timeout is how long each agent may take.
 	Timeout time.Duration
@@ -78,7 +78,8 @@ func (r Result) HasFault() bool {
 // client is a target of the generation, with all that is needed to ask its agent.
 type client struct {
 	target generations.Target
-	// agent is nil if no definition has the target's id. how is the agent's [probe] table, or else empty.
+	// agent is the definition of the target's agent, or nil if cinch has none. how is that definition's [probe] table,
+	// and is empty if agent is nil.
 	agent *emitters.Agent
 	how   *emitters.Probe
 	// userHome is the agent's config directory in the user's home. Outside a project, that is the target itself.
@@ -156,7 +157,7 @@ func findClients(o Options) ([]*client, error) {
 // isAsked reports whether the client's agent is to be started.
 func (c *client) isAsked() bool { return c.wanted && c.whyNotAsked == nil }
 
-// probe asks one client's agent, and gives each of the client's items its state in the agent's request.
+// probe starts one client's agent, and reports for each of the client's items whether the agent loaded it.
 func (s *scratch) probe(ctx context.Context, c *client, all []*client, timeout time.Duration) Result {
 	result := Result{Harness: c.target.Agent}
 	if c.target.Custom {

@@ -24,12 +24,12 @@ type scratch struct {
 	root    string
 	real    generations.Site
 	realEnv live.Environment
-	// site is the counterpart of real. env is the whole environment of the programs that the probe starts, and
-	// workDir is their working directory.
+	// site has the scratch copies of the home and the project in real. env is the whole environment of the programs
+	// that the probe starts, and workDir is their working directory.
 	site    generations.Site
 	env     []string
 	workDir string
-	// url is the address of the servers' stand-ins, and of the proxy.
+	// url is the address of the local server that stands in for all MCP servers, and is also the agents' HTTP proxy.
 	url        string
 	stopServer func()
 }
@@ -54,14 +54,15 @@ func newScratch(real generations.Site, env live.Environment) (*scratch, error) {
 	}
 	s.env = append(proxyVariables(s.url), "HOME="+s.site.Home, "PWD="+s.workDir, "TMPDIR="+s.root+"/tmp",
 		"PATH="+env.Get("PATH"), "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "DO_NOT_TRACK=1")
-	// Without these, an agent would find the session's keyring, which holds logins.
+	// Point D-Bus at a socket that does not exist. Otherwise an agent could reach the user's keyring, which holds
+	// logins.
 	noBus := "unix:path=" + s.root + "/no-bus"
 	s.env = append(s.env, "DBUS_SESSION_BUS_ADDRESS="+noBus, "DBUS_SYSTEM_BUS_ADDRESS="+noBus)
 	return s, nil
 }
 
-// temporaryDir returns TMPDIR, or /tmp if TMPDIR is inside the home or the project. Agents search the directories
-// above their own, and would find the real files there.
+// temporaryDir returns TMPDIR, or /tmp if TMPDIR is inside the home or the project. Agents search the directories above
+// their working directory, and from there they would find the user's real files.
 func temporaryDir(real generations.Site, env live.Environment) (string, error) {
 	dir := env.Get("TMPDIR")
 	if !filepath.IsAbs(dir) || !real.Short(filepath.Clean(dir)).IsAbs() {
@@ -75,10 +76,10 @@ func (s *scratch) close() error {
 	return os.RemoveAll(s.root)
 }
 
-// path returns the counterpart of a real, absolute path.
+// path returns the path in the scratch directory that stands for a real, absolute path.
 func (s *scratch) path(real string) string { return filepath.Join(s.root, "fs", filepath.Clean(real)) }
 
-// movePath returns the counterpart of text if that is an absolute path, and else text.
+// movePath moves text into the scratch directory if text is an absolute path. It returns any other text unchanged.
 func (s *scratch) movePath(text string) string {
 	if filepath.IsAbs(text) {
 		return s.path(text)
@@ -89,8 +90,8 @@ func (s *scratch) movePath(text string) string {
 // maxLinks is how many links in a row count as a loop.
 const maxLinks = 40
 
-// mirror creates the counterpart of each directory and symlink in a real path, and returns the real path with its
-// symlinks resolved. That path need not exist. links counts the symlinks that were followed so far.
+// mirror recreates each directory and symlink of a real path in the scratch directory. It returns the real path with
+// its symlinks resolved, which need not exist. links counts the symlinks that were followed so far.
 func (s *scratch) mirror(real string, links int) (string, error) {
 	if real == "/" {
 		return real, nil
@@ -152,7 +153,8 @@ func (s *scratch) fill(ctx context.Context, p *plan.Plan, clients []*client) err
 	if err := s.copyUserFiles(p, clients, allowed); err != nil {
 		return err
 	}
-	// Agents take the nearest repository for the project, and look no further up.
+	// Make the working directory a git repository. Agents treat the nearest repository as the project, and do not
+	// search the directories above it.
 	for _, dir := range []string{s.site.Home, s.workDir + "/.git/objects", s.workDir + "/.git/refs"} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err

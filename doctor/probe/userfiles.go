@@ -62,7 +62,8 @@ func (s *scratch) copyUserFiles(p *plan.Plan, clients []*client, allowed allowLi
 	return nil
 }
 
-// noteEntry records whether the switch replaces or removes an entry, and mirrors the directories above the entry.
+// noteEntry records whether the switch replaces or removes an entry, and recreates the directories above the entry in
+// the scratch directory.
 func (c *copier) noteEntry(e *plan.Entry) error {
 	path := c.real.Abs(e.Path)
 	switch {
@@ -89,7 +90,7 @@ func (c *copier) copyTarget(t *emitters.Target, how *emitters.Probe) error {
 		paths = append(paths, emitters.DefinedPath(dir), place.HiddenBy, place.Personal)
 	}
 	for _, place := range places[emitters.Skills] {
-		if !place.Path.PerOwner() { // a path with "*" is inside an owner's plugin
+		if !place.Path.PerOwner() { // a path with "*" is in a plugin that cinch generates, not in the user's files
 			paths = append(paths, place.Path)
 		}
 	}
@@ -110,7 +111,8 @@ func (c *copier) copyTarget(t *emitters.Target, how *emitters.Probe) error {
 	return nil
 }
 
-// realPath resolves a path of an agent's definition, or is "" if t does not read it.
+// realPath returns the absolute path that a path in an agent's definition means for the target t. It returns "" if t
+// does not read that path.
 func (c *copier) realPath(t *emitters.Target, path emitters.DefinedPath) string {
 	if t.Path(path) == "" || strings.HasPrefix(string(path), "./") && !t.Project {
 		return ""
@@ -118,8 +120,9 @@ func (c *copier) realPath(t *emitters.Target, path emitters.DefinedPath) string 
 	return c.real.Abs(t.Path(path))
 }
 
-// follow mirrors a path, and returns the path with its symlinks resolved. It returns "" if there is nothing to copy,
-// because the file is absent, is copied already, or is replaced by the switch.
+// follow recreates a path's directories and symlinks in the scratch directory, and returns the path with its symlinks
+// resolved. It returns "" if there is nothing to copy: the file is absent, is copied already, or is replaced by the
+// switch.
 func (c *copier) follow(path string) (string, os.FileInfo, error) {
 	dir, err := c.mirror(filepath.Dir(path), 0)
 	if path = filepath.Join(dir, filepath.Base(path)); err == nil && !c.replaced[path] {

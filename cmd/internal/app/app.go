@@ -1,4 +1,4 @@
-// Package app is what the commands share: the streams, the questions and the exit codes.
+// Package app has what all commands share: the output streams, the questions to the user, and the exit codes.
 package app
 
 import (
@@ -39,7 +39,7 @@ type App struct {
 	verbose bool
 }
 
-// New starts a run with these variables and streams.
+// New returns the App for one run of cinch, with the given environment and output files.
 func New(env live.Environment, stdout, stderr *os.File) *App {
 	a := &App{Out: term.NewStream(stdout, env.Get), Err: term.NewStream(stderr, env.Get)}
 	a.Workspace = workspace.New(context.Background(), workspace.Options{
@@ -63,7 +63,7 @@ func (a *App) Configure(command string, flags Flags) error {
 	a.Command, a.JSON, a.verbose = command, flags.JSON, flags.Verbose
 	a.Source, a.Project, a.Owner = flags.Source, flags.Project, flags.Owner
 	a.Out.InProject, a.Err.InProject = flags.Project, flags.Project
-	if flags.Source != "" && command != "init" { // init records its source as the default one
+	if flags.Source != "" && command != "init" { // after init, this source is the default and needs no flag
 		word := generations.ShellWord(flags.Source)
 		a.Out.Source, a.Err.Source = word, word
 	}

@@ -37,7 +37,8 @@ func (a *App) ask(change *workspace.Change) error {
 		}
 		change.OtherSource = nil
 	}
-	// Agents that read one file share its question, and its answer.
+	// Several agents can have an entry at the same address. Such entries get the same key here, so the user is asked
+	// about them only once.
 	question := func(e *plan.Entry) string { return plan.PlaceOf(e.Entry) + "\x00" + e.Detail }
 	for {
 		if slices.ContainsFunc(t.Conflicts(), func(e *plan.Entry) bool { return len(e.Choices) == 0 }) {

@@ -18,7 +18,7 @@ type ChoiceFlags struct {
 	Resolve []resolution `sep:"none" placeholder:"ID=CHOICE" help:"For one entry: backup, adopt, force or follow."`
 }
 
-// resolution is one --resolve.
+// resolution is the parsed value of one --resolve ID=CHOICE flag.
 type resolution struct {
 	id     string
 	choice plan.Choice
@@ -34,7 +34,8 @@ func (r *resolution) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Choices returns the choices that the flags make.
+// Choices returns how the flags resolve conflicts: for all entries, as with --force, and for single entries, with
+// --resolve.
 func (c *ChoiceFlags) Choices() plan.Choices {
 	choices := plan.Choices{ByID: map[string][]plan.Choice{}}
 	given := map[plan.Choice]bool{

@@ -55,7 +55,8 @@ func (a *App) FinishEdit(e *edit.Edit, flags EditFlags, newReport func() report.
 	return nil
 }
 
-// SwitchAfterEdit carries out --switch for a command that has written its own report for people.
+// SwitchAfterEdit runs the switch that --switch asks for, after the command has printed its report as text. If the
+// source was changed but the switch is refused or cannot be planned, it tells the user how to try again.
 func (a *App) SwitchAfterEdit(sourceChanged bool) error {
 	site, err := a.Site()
 	if err := cmp.Or(err, a.Out.Flush()); err != nil { // a switch's questions come after the report

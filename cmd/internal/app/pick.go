@@ -16,13 +16,13 @@ import (
 	"cinch/cmd/internal/report"
 )
 
-// HiddenTextFlag is the flag of the commands that bring in third parties' files.
+// HiddenTextFlag is the --accept-hidden flag of `cinch add` and `cinch update`, which fetch other people's files.
 type HiddenTextFlag struct {
 	AcceptHidden bool `help:"Accept files with invisible characters, which can hide text."`
 }
 
-// AcceptHidden returns the function that decides about files with hidden text. It accepts them if the flag is given,
-// or if the user agrees at the terminal.
+// AcceptHidden returns the function that decides whether to accept files with invisible characters. That function
+// accepts them if --accept-hidden is given, or if the user agrees at the terminal.
 func (a *App) AcceptHidden(flags HiddenTextFlag) edit.AcceptHidden {
 	return func(found *inputs.HiddenTextError) error {
 		if flags.AcceptHidden {
@@ -40,8 +40,8 @@ func (a *App) AcceptHidden(flags HiddenTextFlag) edit.AcceptHidden {
 	}
 }
 
-// PickItems asks the person at the terminal which of the items to take. It returns nil
-// for all of them, as it does if nobody is there to ask.
+// PickItems asks the user at the terminal which of the items to add. A nil result means all items but plugins. The
+// result is nil without a question if there is no terminal, or only one item.
 func (a *App) PickItems(items []inputs.Item) ([]inputs.Item, error) {
 	if !a.canAsk() || len(items) < 2 {
 		return nil, nil
@@ -71,7 +71,7 @@ func (a *App) PickItems(items []inputs.Item) ([]inputs.Item, error) {
 }
 
 // pick returns the items that an answer selects by number, range, name or pattern. If a word of the answer selects
-// nothing, pick returns only that word.
+// nothing, pick returns no items, and returns that word as unknown.
 func pick(items []inputs.Item, answer string) (picked []inputs.Item, unknown string) {
 	named := make([]bool, len(items))
 	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
@@ -79,7 +79,7 @@ func pick(items []inputs.Item, answer string) (picked []inputs.Item, unknown str
 		first, firstErr := strconv.Atoi(ends[0])
 		last, lastErr := strconv.Atoi(ends[len(ends)-1])
 		matches := func(name string) bool {
-			matched, _ := path.Match(word, strings.ToLower(name)) // a broken pattern names nothing
+			matched, _ := path.Match(word, strings.ToLower(name)) // a malformed pattern matches nothing
 			return matched
 		}
 		found := false

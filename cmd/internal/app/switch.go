@@ -8,7 +8,8 @@ import (
 	"cinch/internal/workspace"
 )
 
-// Plan plans a goal with the flags' choices, and on a terminal asks for more.
+// Plan plans a switch, rollback or uninstall, and resolves conflicts as the flags say. On a terminal it asks the user
+// about the conflicts that remain, unless this is a dry run.
 func (a *App) Plan(goal workspace.Goal, c *ChoiceFlags) (*workspace.Change, error) {
 	change, err := a.PlanChange(goal, c.Choices(), c.DryRun)
 	if err == nil && !c.DryRun && a.canAsk() {
@@ -17,7 +18,7 @@ func (a *App) Plan(goal workspace.Goal, c *ChoiceFlags) (*workspace.Change, erro
 	return change, err
 }
 
-// PlanAndApply plans a goal, carries the plan out, and reports the outcome.
+// PlanAndApply plans a switch, rollback or uninstall, carries the plan out, and reports the outcome.
 func (a *App) PlanAndApply(goal workspace.Goal, c *ChoiceFlags) error {
 	change, err := a.Plan(goal, c)
 	if err != nil {

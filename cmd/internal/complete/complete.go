@@ -1,5 +1,5 @@
-// Package complete completes a command line from kong's model of it. The shells'
-// scripts only pass the words on and show the answer.
+// Package complete completes a cinch command line, using kong's model of the commands and flags. The completion script
+// of each shell only passes the typed words to `cinch completion`, and shows the answer.
 package complete
 
 import (
@@ -24,7 +24,7 @@ type Candidate struct {
 
 // Answer is what the shell should offer at the cursor.
 type Answer struct {
-	// Paths is "files" or "dirs" if the shell should offer those.
+	// Paths is "files" or "dirs" if the shell itself should offer the names of files or directories, and otherwise "".
 	Paths      string      `json:"paths"`
 	Candidates []Candidate `json:"candidates"`
 }
@@ -36,7 +36,7 @@ type Parameter struct {
 	Name string
 	// Typed is the part of the value that is typed so far.
 	Typed string
-	// Given has the values of the flags before the cursor, by Name.
+	// Given maps each flag before the cursor, such as "--owner", to its value.
 	Given map[string]string
 }
 
@@ -156,7 +156,8 @@ func (l *line) argument() *kong.Value {
 	return nil
 }
 
-// value completes a value that follows prefix in the typed word.
+// value completes the value of a flag or argument. prefix is the part of the typed word before the value, such as
+// "--agent=" in "--agent=co".
 func (l *line) value(v *kong.Value, prefix, typed string, values func(Parameter) []Candidate) (answer Answer) {
 	name, placeholder := v.Name, strings.ToUpper(v.Name)
 	if v.Flag != nil {
@@ -187,8 +188,8 @@ func (l *line) value(v *kong.Value, prefix, typed string, values func(Parameter)
 	return answer
 }
 
-// String writes the answer as the scripts read it: a line with Paths, then a line
-// for each candidate, with a tab before its help.
+// String formats the answer for the completion scripts. The first line is ":" and Paths. Each further line is a
+// candidate's word, a tab, and the candidate's help.
 func (a Answer) String() string {
 	var out strings.Builder
 	out.WriteString(":" + a.Paths + "\n")

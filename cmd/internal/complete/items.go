@@ -9,10 +9,11 @@ import (
 	"cinch/internal/workspace"
 )
 
-// items offers the source's items, groups and inputs by their full names and, once
-// something is typed, by their bare names too. enable gets only what is off, and disable what is on.
+// items offers the source's items, groups and inputs by their full names, such as skills.pdf. Once something is typed,
+// it also offers short names, such as pdf. For `cinch enable` it offers only what is turned off, and for
+// `cinch disable` only what is turned on.
 func items(a *app.App, param Parameter) (list []Candidate) {
-	a.Wait = 0 // a prompt must not hang behind another cinch
+	a.Wait = 0 // completion must not freeze the shell while another cinch holds a lock
 	src, err := a.LoadCached()
 	if err != nil {
 		return nil

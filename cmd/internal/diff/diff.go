@@ -1,5 +1,5 @@
-// Package diff shows, entry by entry, how the live files or a generation differ from a generation. It prints no
-// credential. From a shared file it prints only the values that cinch wrote.
+// Package diff compares a generation with the live files or with another generation, entry by entry. It prints no
+// credential. From a shared file it prints only the values that cinch wrote or imported.
 package diff
 
 import (
@@ -28,7 +28,7 @@ type Diff struct {
 	// Whole is "added" or "removed" if the whole entry is added or removed, and Text is one line that says so.
 	Whole string `json:"whole,omitzero"`
 
-	// target is the id of the entry's home, and shortPath is Path as Text has it.
+	// target is the id of the entry's target. shortPath is the entry's path as Text prints it, such as ~/.claude.json.
 	target    string
 	shortPath generations.Path
 }
@@ -117,8 +117,8 @@ func maskCredentials(hunks string, before, after []byte) string {
 	return masked.String()
 }
 
-// addKeyLines adds the lines of a text that belong to a private key. A hunk may show such a line without the key's
-// first line, and nothing else tells it from other text.
+// addKeyLines adds to keyLines each line of text that is part of a private key. The whole text is searched because a
+// hunk may lack the key's "-----BEGIN" line, and the key's other lines cannot be recognized without it.
 func addKeyLines(keyLines map[string]bool, text []byte) {
 	if !bytes.Contains(text, []byte("PRIVATE KEY")) {
 		return

@@ -15,8 +15,8 @@ import (
 type side struct {
 	files content.Tree
 	copy  func(io.Writer, content.File) error
-	// mask and written are set only for live files. written is what cinch last wrote there. A line that is neither in
-	// written nor in the other side may be private, and is passed through mask.
+	// mask and written are set only if this side is the live files. written is what cinch last wrote at their paths. A
+	// live line that is neither in written nor in the other side may be private, and is passed through mask.
 	mask    func(line string) string
 	written *side
 }
@@ -66,7 +66,7 @@ func (s side) version(rel string) (version, error) {
 	return v, err
 }
 
-// diffFiles compares two sides file by file. It never shows an env file of a tree.
+// diffFiles compares two sides file by file. It skips a directory's env files, such as .env, which may hold secrets.
 func diffFiles(name generations.Path, before, after side) (string, error) {
 	var paths []string
 	for _, f := range slices.Concat(before.files, after.files) {
@@ -86,7 +86,7 @@ func diffFiles(name generations.Path, before, after side) (string, error) {
 			return "", err
 		}
 		if before.mask != nil && old.isText() {
-			written, _ := before.written.version(rel) // after an error, more lines are masked
+			written, _ := before.written.version(rel) // an error is safe to ignore: more lines are then masked
 			old.text = rewriteUnknownLines(old.text, before.mask, next.text, written.text)
 		}
 		was, _ := before.files.Find(rel)

@@ -16,7 +16,8 @@ type pair struct {
 	from, to *generations.Entry
 }
 
-// Generations compares generation a with generation b. If only is not nil, it selects the targets.
+// Generations compares generation a with generation b. If the function only is not nil, just the targets that it
+// accepts are compared.
 func Generations(
 	site generations.Site, a, b *generations.Generation, only func(generations.Target) bool, items Items,
 ) ([]Diff, error) {
@@ -36,7 +37,8 @@ func Generations(
 	})
 }
 
-// pairUp lists the entries of to, and then those that only from has.
+// pairUp matches the entries of two manifests by id and kind. The pairs are in the order of the manifest to, and those
+// of removed entries come last.
 func pairUp(from, to *generations.Manifest) (pairs []*pair) {
 	byID := map[string]*pair{}
 	pairOf := func(m *generations.Manifest, e *generations.Entry) *pair {

@@ -34,7 +34,8 @@ func Live(p *plan.Plan, e *plan.Entry) (Diff, error) {
 	switch {
 	case !sides.Seen || e.Kind == generations.Registration:
 	case e.Kind.Shared():
-		// If the store cannot give a version, more values are hidden, and the diff is still safe to show.
+		// A value is shown only if one of these three versions has it. So a read error is safe to ignore: the diff then
+		// hides more values.
 		wanted, _ := storedPart(p.Site, p.Contents(), sides.Wanted)
 		written, _ := storedPart(p.Site, p.Contents(), sides.Written)
 		imported, _ := storedPart(p.Site, p.Contents(), importedAt(p, e))
@@ -79,7 +80,8 @@ func liveFiles(p *plan.Plan, e *plan.Entry, sides plan.Sides) (string, error) {
 		return err
 	}}
 	old, _ := storedSide(p.Site, p.Contents(), sides.Written)
-	// A live file is shown only if cinch last wrote, or will now write, a file at its path. The others are the user's.
+	// A live file is shown only if cinch last wrote, or will now write, a file at its path. Any other file in the
+	// directory is the user's own, and stays out of the diff.
 	now.files = slices.DeleteFunc(slices.Clone(now.files), func(f content.File) bool {
 		_, was := old.files.Find(f.Path)
 		_, will := next.files.Find(f.Path)

@@ -15,7 +15,7 @@ type Stat struct {
 	Harnesses []string `json:"harnesses"`
 	Added     int      `json:"added"`
 	Removed   int      `json:"removed"`
-	// Whole is "added" or "removed" if all of the item's diffs have that Whole.
+	// Whole is "added" if each of the item's diffs adds a whole entry, "removed" if each removes one, and otherwise "".
 	Whole string `json:"whole"`
 }
 
@@ -29,11 +29,11 @@ func inOneLine(d Diff, isAdded bool) Diff {
 	return d
 }
 
-// Stats sums up diffs by item, in the order of their names.
+// Stats returns one Stat for each item that has diffs, sorted by the item's name.
 func Stats(diffs []Diff) (stats []Stat) {
 	byItem := slices.Clone(diffs)
 	slices.SortStableFunc(byItem, func(a, b Diff) int { return strings.Compare(a.Item, b.Item) })
-	var added, removed int // for one agent
+	var added, removed int // lines counted so far for the current item in the current target
 	for i, d := range byItem {
 		isNewItem := i == 0 || d.Item != byItem[i-1].Item
 		if isNewItem {
@@ -63,7 +63,7 @@ func countLines(text string) (added, removed int) {
 	for line := range strings.Lines(text) {
 		switch {
 		case strings.HasPrefix(line, "+++ ") && strings.HasPrefix(previous, "--- "):
-			removed-- // these two lines are a file's header
+			removed-- // "--- " and "+++ " are a file's header, so undo the count of the "--- " line
 		case line[0] == '+':
 			added++
 		case line[0] == '-':

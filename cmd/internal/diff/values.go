@@ -52,8 +52,8 @@ func diffPart(e *generations.Entry, before, after []byte, fromCinch ...[]byte) s
 	return unified(name, textOf(show(before)), textOf(show(after)), !spot.Same(before, after))
 }
 
-// mapLeaves returns a copy of v with each scalar replaced, and its objects
-// sorted so that a mere reordering shows no difference.
+// mapLeaves returns a copy of v in which each scalar has been passed through replace. It sorts the keys of each object,
+// so that a change of their order alone shows no difference.
 func mapLeaves(v value.JSON, replace func(value.JSON) value.JSON) value.JSON {
 	if object, ok := value.AsObject(v); ok {
 		for i, m := range object {

@@ -85,7 +85,7 @@ func writeRunnable(out *term.Stream, kind string, names []string) {
 	}
 }
 
-// byDirectory gives each directory one line, with the names of its files.
+// byDirectory joins the paths that share a directory into one line: "bin/a.sh" and "bin/b.sh" become "bin/a.sh, b.sh".
 func byDirectory(files []string) (lines []string) {
 	lineOf := map[string]int{}
 	for _, file := range files {

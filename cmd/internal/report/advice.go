@@ -10,11 +10,11 @@ import (
 	"cinch/switch/plan"
 )
 
-// advice writes the commands that a report suggests. They act on the same scope, owner and generation as the command
-// that printed the report.
+// advice builds the commands that a report suggests to the user. A suggested command acts on the same scope, owner and
+// generation as the command that printed the report.
 type advice struct {
 	*plan.Plan
-	// run says which command takes the choices, as in "run `cinch switch`".
+	// run is the start of a suggestion, such as "run `cinch switch`". remedy appends flags, as in "with --force".
 	run string
 }
 
@@ -54,7 +54,8 @@ func Effect(c plan.Choice) string {
 	}[c]
 }
 
-// capturable reports whether an entry has an edit that the source could take.
+// capturable reports whether an entry was edited after cinch wrote it, so that `cinch capture` could copy the edit into
+// the source.
 func capturable(e *plan.Entry) bool { return e.State == plan.Drifted && e.Choices[0] == plan.Force }
 
 // WriteQuestion prints an entry that needs a choice, with a numbered list of choices, and returns that list. A choice

@@ -57,7 +57,7 @@ func diffsOf(changes []draft.Change) (diffs []fileDiff) {
 		if f == nil {
 			return nil
 		}
-		return append([]byte{}, f.Data...) // an empty file is not an absent one
+		return append([]byte{}, f.Data...) // never nil, because diff.Unified takes nil for an absent file
 	}
 	for _, c := range changes {
 		text := diff.Unified(c.Name, data(c.Before), data(c.After))

@@ -12,8 +12,8 @@ import (
 	"cinch/switch/plan"
 )
 
-// signs has the sign that marks each action in a list of changes. Signs that are not known from diffs have a meaning,
-// which is printed below the list.
+// signs has the sign that marks each action in a list of changes. Readers know +, ~ and - from diffs. Each other sign
+// has a meaning, which is printed as a legend below the list.
 var signs = map[plan.Action]struct {
 	sign    string
 	style   term.Style
@@ -66,12 +66,12 @@ func writeChanges(w *term.Stream, p *plan.Plan, changed []*plan.Entry) {
 	isRemoved := func(e *plan.Entry) bool { return actions[at(e)] == plan.Remove }
 	signUnlessRemoved := func(e *plan.Entry) string {
 		if isRemoved(e) {
-			return "" // a removal stays under its own target, so that its path is shown
+			return "" // groupEntries then lists the removal under its own target, where its path is shown
 		}
 		return sign(e)
 	}
 	lines := func(entries []*plan.Entry) int { return len(rows(entries, sign, isRemoved)) }
-	listedFor := map[string]generations.Path{} // the directory for which a list of names was printed
+	listedFor := map[string]generations.Path{} // for each list of file names printed so far, its directory
 	for _, g := range groupEntries(w, changed, signUnlessRemoved, lines) {
 		w.Line("%s", g.heading)
 		all := rows(g.entries, sign, isRemoved)

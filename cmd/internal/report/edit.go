@@ -33,10 +33,10 @@ type Switched struct {
 	Error *Failure `json:"error,omitzero"`
 }
 
-// Common returns r, so that a struct that embeds it is an EditReport.
+// Common returns r. A report that embeds Edit inherits this method, which the EditReport interface requires.
 func (r *Edit) Common() *Edit { return r }
 
-// Describe fills in the outcome of a finished edit. It keeps the notes that r has.
+// Describe sets Changed, DryRun and Diffs from a finished edit. It leaves Notes unchanged.
 func (r *Edit) Describe(e *edit.Edit) {
 	r.Changed, r.DryRun = len(e.Changes) > 0, e.DryRun
 	if e.DryRun {

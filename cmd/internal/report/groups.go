@@ -32,15 +32,16 @@ func groupByTarget(w *term.Stream, entries []*plan.Entry) (groups []group) {
 	return groups
 }
 
-// groupEntries groups entries for printing. An item that has the same label in several targets is listed once, under
-// a heading that names them all. If that saves no lines, each target gets its own group. An entry whose label is ""
-// always stays under its own target. lines counts the lines that a group's entries take.
+// groupEntries groups entries under headings. label gives the mark that is printed before an entry, such as "+", and
+// lines counts the lines that a group's entries take. An item with the same label in several targets is listed once,
+// under a heading such as "claude, codex", unless the label is "". If such merging saves no lines overall, each target
+// gets its own group.
 func groupEntries(
 	w *term.Stream, entries []*plan.Entry, label func(*plan.Entry) string, lines func([]*plan.Entry) int,
 ) []group {
 	type labelledItem struct{ item, label string }
 	separate := groupByTarget(w, entries)
-	labels := make([]map[string]string, len(separate)) // by item; "" if its entries differ
+	labels := make([]map[string]string, len(separate)) // for each target, each item's label; "" if it has several
 	headings := map[labelledItem][]string{}
 	for i, g := range separate {
 		labels[i] = map[string]string{}

@@ -55,7 +55,8 @@ func recordRemarks(e *inventory.Entry) string {
 	return "(" + text + ")"
 }
 
-// WriteExplained prints entries under their paths, and then each owner's source.
+// WriteExplained prints the report of `cinch explain`: the entries under their paths, and then the directory of each
+// owner's source.
 func WriteExplained(w *term.Stream, site generations.Site, list []inventory.Explained) {
 	var file string
 	var owners []*inventory.Explained
@@ -98,7 +99,8 @@ func WriteExplained(w *term.Stream, site generations.Site, list []inventory.Expl
 	}
 }
 
-// WriteUnmanaged prints, for each target, each place with the names in it.
+// WriteUnmanaged prints what the homes contain that cinch does not own. Under each target it lists the files and
+// directories that have such things, each with the names of those things.
 func WriteUnmanaged(w *term.Stream, list []inventory.Unmanaged) {
 	if len(list) == 0 {
 		w.Line("The homes contain nothing that cinch does not own.")

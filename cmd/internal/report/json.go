@@ -8,18 +8,19 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Schema is the schema_version of every JSON object; it has one value.
+// Schema is the type of the schema_version field in cinch's JSON output. It holds no data, and always marshals as the
+// current version.
 type Schema struct{}
 
 // MarshalJSON writes the version.
 func (Schema) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
 
-// Head starts every JSON object; embed it.
+// Head holds the first field of every command's JSON output. Each type of output embeds it.
 type Head struct {
 	Schema Schema `json:"schema_version"`
 }
 
-// Failure is the error of a JSON object.
+// Failure is the "error" field in a command's JSON output. Code is for scripts to test, and Message is for people.
 type Failure struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -31,7 +32,7 @@ type Failed struct {
 	Error *Failure `json:"error"`
 }
 
-// WriteJSON prints one object, which embeds Head. Nil lists come out empty.
+// WriteJSON prints a command's JSON output. object must embed Head. A nil slice is printed as [], not as null.
 func WriteJSON[T any](w io.Writer, object *T) error {
 	err := json.MarshalWrite(w, object,
 		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))

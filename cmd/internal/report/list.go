@@ -19,7 +19,7 @@ import (
 type List struct {
 	*workspace.Listing
 	Site generations.Site
-	// Named is set if the user named the items, so that each gets a line.
+	// Named is set if the command line names the items to list. Each item then gets its own line.
 	Named bool
 }
 
@@ -125,8 +125,9 @@ func (l List) Write(w *term.Stream) {
 	WriteNotes(w, l.notes())
 }
 
-// runs returns the items of each line of the table. Without fold, each item has its own line. With fold, items that
-// have the same section, origin and state share a line, largest set first, until the table fits a screen.
+// runs returns, for each line of the table, the items on that line. Without fold, each item has its own line. With
+// fold, items that have the same section, origin and on/off state share a line, such as "skills (40)". The largest such
+// sets are folded first, until the table has at most mostLines lines.
 func (l List) runs(fold bool) (runs [][]workspace.ListedItem) {
 	const mostLines, shortestRun = 30, 4
 	type similarity struct {
@@ -154,14 +155,15 @@ func (l List) runs(fold bool) (runs [][]workspace.ListedItem) {
 			runs = append(runs, run)
 		}
 	}
-	// Within a section, the shared lines come last.
+	// Within a section, the lines that sum up several items come last.
 	slices.SortStableFunc(runs, func(a, b []workspace.ListedItem) int {
 		return cmp.Or(strings.Compare(a[0].Section, b[0].Section), min(len(a), 2)-min(len(b), 2))
 	})
 	return runs
 }
 
-// shortOrigin is the input that an item comes from, or else the source's file or top directory.
+// shortOrigin returns the first part of the path that an item comes from: an input such as "@team", a directory of the
+// source such as "skills/", or a file such as "agentic.toml".
 func shortOrigin(origin generations.Origin) string {
 	top, _, isBelow := strings.Cut(origin.File, "/")
 	if isBelow && source.InputOf(top) == "" {
@@ -174,7 +176,7 @@ func costsUnknown(item workspace.ListedItem) bool {
 	return len(item.Agents) > 0 && item.Section == string(emitters.Servers)
 }
 
-// itemRow describes one item, or a run of similar ones.
+// itemRow returns the table's row for one item, or for several similar items that share a line.
 func (l List) itemRow(run []workspace.ListedItem) (term.Style, []string) {
 	first, tokens := run[0], 0
 	what, from := first.FullName(), shortOrigin(first.Origin)

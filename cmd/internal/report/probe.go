@@ -11,7 +11,8 @@ import (
 	"cinch/internal/plural"
 )
 
-// WriteProbe says for each agent how many items it loaded, and names the others.
+// WriteProbe prints, for each agent, how many items the agent loaded. It names the items that are missing, loaded
+// twice, cut short or unchecked.
 func WriteProbe(w *term.Stream, results []probe.Result) {
 	asked, faulty := 0, 0
 	for _, result := range results {

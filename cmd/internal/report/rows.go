@@ -14,14 +14,14 @@ import (
 // maxListed is how many items of one kind are listed one by one. More than that are summed up in one line.
 const maxListed = 5
 
-// row is one line about one item, or about many of one section.
+// row is one line of a report. It describes one item, or sums up many items of one section, as in "12 skills".
 type row struct {
 	label string
 	first *plan.Entry
 	items int
 	// where is the file of the row's items, or a directory that holds them all.
 	where generations.Path
-	// names lists the files that are removed from that directory, if the row sums up many removals.
+	// names lists the files that are removed from the directory where. It is set only if the row sums up many removals.
 	names string
 }
 
@@ -36,9 +36,9 @@ func (r *row) what() string {
 
 var nouns = map[string]string{"mcp_servers": "server", "legacy": "legacy item"}
 
-// rows gathers one target's entries by label and item, and folds the items of
-// a section into one row when there are many. Entries that are removed share a row
-// only within one directory, and that row names each path.
+// rows makes one row for each label and item among one target's entries. If a section, such as skills, has more than
+// maxListed rows with the same label, they are folded into one. Removals are folded only within one directory, and the
+// folded row names each removed file.
 func rows(entries []*plan.Entry, label func(*plan.Entry) string, removed func(*plan.Entry) bool) (all []*row) {
 	type key struct {
 		label, name string
@@ -58,7 +58,7 @@ func rows(entries []*plan.Entry, label func(*plan.Entry) string, removed func(*p
 			}
 			bySection[section] = append(bySection[section], items[item])
 		}
-		items[item].where = e.Path // an item's last entry is the one that the agent loads
+		items[item].where = e.Path // of an item's entries, the last is the file that the agent loads
 	}
 	for _, section := range sections {
 		some := bySection[section]

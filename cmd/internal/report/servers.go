@@ -26,7 +26,7 @@ func NewServers(added []edit.AddedServer, secrets []string) *Servers {
 			}
 			note := fmt.Sprintf("%s: the variable %s replaces a value that was not stored; export it",
 				server.Item, name)
-			if !strings.Contains(server.Command, "{env:"+name+"}") { // a command line cannot use a secret
+			if !strings.Contains(server.Command, "{env:"+name+"}") { // a server's arguments cannot use a --secret
 				note += ", or add the server again with `--secret '" + name + "=COMMAND'`"
 			}
 			r.Notes = append(r.Notes, note)

@@ -17,8 +17,8 @@ var states = []plan.State{
 	plan.Pending, plan.Missing, plan.Drifted, plan.Foreign, plan.Orphaned, plan.Skipped,
 }
 
-// WriteStatus prints every entry that is not in sync, or with all every entry, and
-// then a count.
+// WriteStatus prints the entries that are not in sync, and then a count of the entries in each state. If all is set, it
+// prints every entry.
 func WriteStatus(w *term.Stream, s *workspace.Status, all bool) {
 	listed := withoutConvertedText(s.Entries)
 	shown := slices.DeleteFunc(slices.Clone(listed), func(e *plan.Entry) bool { return !all && e.State == plan.InSync })
@@ -28,7 +28,7 @@ func WriteStatus(w *term.Stream, s *workspace.Status, all bool) {
 		diff, apply = commandWithOwner(s.Plan, "diff"), commandWithOwner(s.Plan, fmt.Sprint("switch ", current))
 	}
 	writeStates(w, shown, advice{s.Plan, "run " + apply}, all)
-	var general []generations.Note // the notes about single agents are too many to repeat at each run
+	var general []generations.Note // only the notes for all agents; the rest are too many to show each time
 	for _, note := range s.Generation.Manifest.Notes {
 		if note.Target == "" {
 			general = append(general, note)
@@ -48,8 +48,9 @@ func WriteStatus(w *term.Stream, s *workspace.Status, all bool) {
 	}
 }
 
-// withoutConvertedText leaves out the removal of unmarked text that the switch writes again as a marked block. The
-// user sees one change there, and should not be told that an entry is orphaned.
+// withoutConvertedText returns entries without each removal of a passage (the user's unmarked text) from a file to
+// which the switch adds cinch's marked block. The block replaces the passage, so the user should see one change, and
+// not an orphaned entry as well.
 func withoutConvertedText(entries []*plan.Entry) []*plan.Entry {
 	blocks := map[generations.Path]bool{}
 	for _, e := range entries {

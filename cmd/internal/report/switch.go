@@ -56,7 +56,7 @@ func (s *Switch) Write(out, errs *term.Stream) {
 	}
 	for _, t := range workspace.TrustPrompts(s.Plan) {
 		if slices.ContainsFunc(s.Notes, func(note string) bool { return strings.HasSuffix(note, t.Message) }) {
-			continue // the note about a guard that awaits trust ends with the same sentence
+			continue // already printed, as the end of the note about a guard that the user has yet to trust
 		}
 		items := strings.Join(t.Items, ", ")
 		if len(t.Items) > maxListed {
@@ -73,7 +73,8 @@ func (s *Switch) Write(out, errs *term.Stream) {
 	}
 }
 
-// writeCalls prints the agents' own commands that ran, or would.
+// writeCalls prints the agents' own commands that the switch ran, or that a dry run would run, such as the command that
+// registers a plugin.
 func (s *Switch) writeCalls(w *term.Stream) {
 	verb := "ran"
 	if s.DryRun {
@@ -90,7 +91,7 @@ func (s *Switch) writeCalls(w *term.Stream) {
 }
 
 func (s *Switch) advice() advice {
-	if s.IsRollback && !s.DryRun && !s.Refused() { // a second plain rollback would go further back
+	if s.IsRollback && !s.DryRun && !s.Refused() { // name the number: a bare rollback would go further back
 		return advice{s.Plan, "run " + commandWithOwner(s.Plan, fmt.Sprint("rollback ", s.Number))}
 	}
 	return advice{s.Plan, "run it again"}

@@ -20,7 +20,7 @@ type Toggle struct {
 	on bool
 }
 
-// itemState is an item or a group after an edit.
+// itemState is the on/off state of an item or a group after an edit.
 type itemState struct {
 	Item    string `json:"item"`
 	Enabled bool   `json:"enabled"`
@@ -95,7 +95,7 @@ func whyUnchanged(item source.Item, asked bool) string {
 // Write prints the report for people.
 func (r *Toggle) Write(out *term.Stream) {
 	wanted, opposite := onOrOff(r.on), onOrOff(!r.on)
-	// obstacle says why items are not as wanted, and in which homes.
+	// obstacle says why items did not get the wanted state, and whether that is so only for some profiles.
 	type obstacle struct{ where, why string }
 	var changed, already []string
 	var reasons []obstacle

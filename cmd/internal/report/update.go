@@ -40,7 +40,7 @@ type Update struct {
 	Switched
 }
 
-// NewUpdate describes the moves of an update.
+// NewUpdate describes what an update did to each input, or what a dry run would do.
 func NewUpdate(updated *edit.Updated, dryRun bool) *Update {
 	u := &Update{DryRun: dryRun, Fragments: updated.Fragments, Review: updated.Review}
 	for _, m := range updated.Moves {
@@ -49,7 +49,7 @@ func NewUpdate(updated *edit.Updated, dryRun bool) *Update {
 	return u
 }
 
-// Moved reports whether any pin moved.
+// Moved reports whether the update changed the pin of any input in agentic.lock.
 func (u *Update) Moved() bool {
 	return slices.ContainsFunc(u.Inputs, func(m move) bool { return m.Moved })
 }

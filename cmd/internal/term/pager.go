@@ -35,7 +35,7 @@ func (s *Stream) Page(write func()) {
 func (s *Stream) runPager(pager string, text []byte) bool {
 	_ = s.Flush() // the writer keeps the error, and the command's last Flush reports it
 	cmd := exec.Command("/bin/sh", "-c", pager)
-	// With R, less shows colours. The user's own LESS comes later in the list, and wins.
+	// R in LESS makes less show colours. If the user has set LESS, that value comes later in Env, and wins.
 	cmd.Env = append([]string{"LESS=FRX"}, os.Environ()...)
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(text), s.file
 	// Ignore Ctrl-C while the pager runs. If cinch exited first, the pager would keep the terminal.

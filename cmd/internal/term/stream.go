@@ -33,7 +33,7 @@ type Stream struct {
 	Terminal bool
 	// InProject is set if the command works on a project. Suggested commands then get --project.
 	InProject bool
-	// Source is the value of --source as a word of the shell, or "". Suggested commands then get that flag too.
+	// Source is the value of --source, quoted for a shell, or "". If it is set, suggested commands get that flag too.
 	Source        string
 	colour        bool
 	width, height int // 0 if they are not known

@@ -23,7 +23,8 @@ func (t *Table) Add(style Style, cells []string) {
 
 // Write prints the table, and reports whether it has any rows. Without rows it prints nothing.
 func (t *Table) Write(s *Stream) bool {
-	// On a terminal, a row goes on in the next line after a cell that is too long for its column.
+	// No column but the last grows beyond widestColumn. On a terminal, a longer cell ends its line, and the row
+	// continues on the next line.
 	const widestColumn, narrowestLastColumn = 34, 16
 	if len(t.rows) == 0 {
 		return false

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// words splits text at the spaces outside backticks, so that a command can be
-// copied from one line.
+// words splits text at the spaces outside backticks. Wrapping then never breaks a command such as `cinch switch`, so
+// the user can copy it.
 func words(text string) (all []string) {
 	open := false
 	for word := range strings.SplitSeq(text, " ") {
@@ -23,7 +23,8 @@ func words(text string) (all []string) {
 	return all
 }
 
-// completeCommands gives each `cinch ...` command in text the flags that make it work on this run's project and source.
+// completeCommands adds this run's --project and --source flags to each `cinch ...` command that text suggests, so that
+// the suggested command acts on the same project and source.
 func (s *Stream) completeCommands(text string) string {
 	if !s.InProject && s.Source == "" {
 		return text
@@ -49,7 +50,8 @@ func (s *Stream) completeCommands(text string) string {
 	return strings.Join(parts, "`")
 }
 
-// sourceCommands lists the commands that would build or edit another source if they lacked --source.
+// sourceCommands lists the commands to which completeCommands adds --source. Without the flag, they would build or edit
+// the default source.
 var sourceCommands = strings.Fields("switch status diff build capture list probe update add mcp enable disable remove")
 
 // Prose writes text after a styled prefix. On a terminal the text wraps between words, and further lines are indented

@@ -26,15 +26,15 @@ type Call struct {
 	Text string
 }
 
-// Model is an HTTP handler that answers in the protocol that a request's path
-// names. It asks for its Calls, one in each turn, and then ends the conversation.
+// Model is an HTTP handler that acts as a language model. It picks the protocol from the request's path, such as
+// Anthropic's for /messages. In each turn it asks the agent for the next of Calls, and then it ends the conversation.
 type Model struct {
 	Calls []Call
 	// Tokens is the number of input tokens that the model reports for the first turn. A test sets it to make an agent
 	// compact the conversation.
 	Tokens int
-	// SideRequests are texts that mark a request as outside the main conversation. A request that offers no tools is
-	// outside it too.
+	// SideRequests lists texts by which to recognize a request outside the main conversation, such as one for a title.
+	// A request that offers no tools also counts as outside it.
 	SideRequests []string
 	// Answers maps a URL's path to the JSON answer, for requests that are not for the model.
 	Answers map[string]string
@@ -54,7 +54,7 @@ func (m *Model) Turns() []Request {
 	return slices.Clone(m.turns)
 }
 
-// Side returns the other requests so far, such as those for a title.
+// Side returns the requests so far that were outside the main conversation, such as requests for a title.
 func (m *Model) Side() []Request {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -118,7 +118,7 @@ func (m *Model) answer(request Request) reply {
 // Request is what an agent sends to its model.
 type Request Object
 
-// Text joins all strings of the request, each on lines of its own.
+// Text returns all string values in the request, at any depth, with a newline after each.
 func (r Request) Text() string {
 	var all strings.Builder
 	walk(Object(r), func(value any) {

@@ -10,7 +10,8 @@ import (
 	"cinch/generations"
 )
 
-// protocolOf returns the writer of the common streaming protocol that a path belongs to, or nil.
+// protocolOf returns the function that writes a reply in the API that a URL's path belongs to: Anthropic's, OpenAI's or
+// Google's. It returns nil for any other path.
 func protocolOf(path string) func(io.Writer, reply) {
 	switch {
 	case strings.HasSuffix(path, "/messages"):
