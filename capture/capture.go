@@ -62,7 +62,7 @@ type proposal struct {
 	earlier bool
 }
 
-// isEdit reports whether the source already has the item. p may be nil.
+// isEdit reports whether p is an edit of an entry that cinch wrote, and not a new item. p may be nil.
 func (p *proposal) isEdit() bool { return p != nil && p.written != nil }
 
 // refuse skips the proposal, and makes the capture fail.
@@ -84,7 +84,8 @@ type run struct {
 	site  generations.Site
 	pins  *inputs.Pins
 	known *agents.Set
-	// src, facts and sources describe the source before the capture. A new source has no plan.
+	// src, facts and sources describe the source before the capture. plan is the plan of a switch to that source, and
+	// is nil for a new source.
 	src     *source.Source
 	facts   host.Facts
 	sources *sourceFiles
@@ -93,20 +94,22 @@ type run struct {
 	agents  []string
 	targets []*emitters.Target
 
-	// contents has the items of the homes that are new to the source, and edited those that cinch wrote.
+	// contents has the homes' items that are new to the source. edited has the items that cinch wrote and that have
+	// been edited since.
 	contents *homes.Reader
 	edited   homes.Contents
 	before   map[string]*homes.Before // by target
 	upstream map[string]*upstream     // by skill
-	// newInputs lists the inputs that have been given names, whether or not a draft uses them.
+	// newInputs lists the inputs that inputFor has made for repositories that the source lacks. The final draft may use
+	// only some of them.
 	newInputs []source.Input
 	resolver  live.Resolver
 	realPaths map[generations.Path]string
 	// live has the content of the edited files in the homes.
 	live      content.Set
 	proposals []*proposal
-	// failed holds the forms in which each item has failed the check. rejections counts those failures and the
-	// items that the check has skipped, so a change in it means that the draft must be written again.
+	// failed holds the forms in which each item has failed the check. rejections counts those failures and the items
+	// that the check has skipped. If a check raises rejections, the draft must be written again.
 	failed     map[*homes.Item]form
 	rejections int
 }
@@ -118,7 +121,7 @@ func newRun(w *workspace.Workspace, o Options, share bool) *run {
 	}
 }
 
-// Run captures. It writes nothing in a dry run, and nothing at all if it fails.
+// Run brings the homes' edits and new items into the source. It writes nothing in a dry run, or if it fails.
 func Run(ws *workspace.Workspace, o Options) (*Result, error) {
 	r := newRun(ws, o, false)
 	if err := r.open(o.DryRun); err != nil {
@@ -197,7 +200,7 @@ func (r *run) open(dryRun bool) error {
 	return err
 }
 
-// load reads a draft. A separate source gets no profiles from config.toml, and has no inputs.
+// load loads a draft as a source. For --into, it reads no profiles from config.toml and no inputs.
 func (r *run) load(d *draft.Draft) (*source.Source, error) {
 	if !r.separate {
 		return r.ws.LoadDraft(d, r.pins)
@@ -210,7 +213,8 @@ func (r *run) load(d *draft.Draft) (*source.Source, error) {
 	return d.Load(options)
 }
 
-// gather returns the host facts for a source, as they will be once these claims are recorded.
+// gather returns the facts of this machine that a build of src needs. The facts are as they will be after a switch has
+// replaced what the claims name.
 func (r *run) gather(src *source.Source, claims []ledger.Claim) (host.Facts, error) {
 	wanted := host.Wanted{Agents: src.Agents, Profiles: src.Profiles}
 	if !r.isNewSource {
@@ -219,7 +223,7 @@ func (r *run) gather(src *source.Source, claims []ledger.Claim) (host.Facts, err
 	}
 	facts, err := r.ws.Gather(wanted)
 	if r.isNewSource {
-		facts.Unread = nil // init lists such files as left out
+		facts.Unread = nil // a file that cannot be read is no error here, since init lists it as left out
 	}
 	homes.AsClaimed(r.site, facts.Targets, claims)
 	return facts, err
@@ -236,7 +240,7 @@ func (w *writer) commit() error {
 
 // nextConflicts returns a note for each conflict that the next switch will have.
 func (w *writer) nextConflicts() (notes []string) {
-	// The plan was made before the ledger had the edited files.
+	// w.next was planned before the ledger recorded the edited files, so its conflicts at those files are out of date.
 	recorded := map[string]bool{}
 	for _, p := range w.pending() {
 		recorded[homes.AddressOf(p.entry)] = p.isEdit() && !p.live.Content.IsZero()

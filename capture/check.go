@@ -48,17 +48,18 @@ func (r *run) draftUntilValid() (*writer, error) {
 	}
 }
 
-// dropFailed drops the edits that change nothing in the source, and skips those that disagree. It reports whether
-// any of the proposals that were written is no longer pending.
+// dropFailed drops the edits that change nothing in the source, and skips the edits that change one file or key in
+// different ways. It reports whether any proposal in written is no longer pending.
 func (w *writer) dropFailed(written []*proposal) bool {
 	w.proposals = filter(w.proposals, func(p *proposal) bool {
 		changesNothing := p.isEdit() && p.SkipReason == "" && p.withheld == "" && !w.changed[p]
 		if changesNothing && p.drifted && !p.alreadyInSource {
-			p.Skip(generatedReason) // the next switch would lose the drift
+			p.Skip(generatedReason) // the source did not get the edit, so it must not count as captured
 		}
 		return !changesNothing || p.drifted
 	})
-	if len(w.pending()) == len(written) { // otherwise a disagreement may be with an edit that is gone now
+	// A clash may involve an edit that was just dropped or skipped, so clashes count only if no edit was.
+	if len(w.pending()) == len(written) {
 		for _, address := range w.clashes {
 			disagree(w.editors[address])
 		}
@@ -74,8 +75,9 @@ func disagree(proposals []*proposal) {
 	}
 }
 
-// reject marks one optional form of the items as failed: the first form that any of them was written in. If none
-// was written in an optional form, it skips them with the reason.
+// reject handles items that have failed the check. It takes the first form, in the order of the constants, that any of
+// the items was written in, and forbids those items that form in the next draft. If no item was written in any form,
+// reject skips them all with the reason.
 func (w *writer) reject(items []*homes.Item, reason string) {
 	var forms form
 	for _, item := range items {
@@ -95,7 +97,7 @@ func (w *writer) reject(items []*homes.Item, reason string) {
 	}
 }
 
-// build loads and builds the draft, with the host facts that will hold once its claims are recorded.
+// build loads and builds the draft, and sets w.built and w.request.
 func (w *writer) build() error {
 	if w.err != nil {
 		return w.err
@@ -138,7 +140,8 @@ func (w *writer) rejectFaulty(err error, faults source.Errors, pending []*propos
 	if w.rejections > before {
 		return
 	}
-	// No error is in an item's file. Search for the first proposal whose addition causes an error at the same key.
+	// No error could be traced to an item by its file. So write drafts of only the first proposals, and find by binary
+	// search the proposal with which an error first appears at the key of faults[0].
 	culprit := faults[0]
 	count := sort.Search(len(pending)+1, func(count int) bool {
 		some, _ := errors.AsType[source.Errors](w.write(pending[:count]).build()) // other errors are not this fault
@@ -178,7 +181,8 @@ func (w *writer) check() (err error) {
 			claims[i].Document = generations.Document{Format: generations.Markdown}
 		}
 	}
-	// The store does not hold the edited files yet, so only edited values count as recorded.
+	// The plan below sees edited values as already recorded in the ledger. It cannot see edited files in that way,
+	// since their content is not in the store until the commit.
 	values := filter(w.pending(), func(p *proposal) bool { return p.isEdit() && p.live.Content.IsZero() })
 	if w.next, w.neededClaims, err = planWith(w.ws, w.request, claims, w.record(values, claims)); err != nil {
 		return err
@@ -195,7 +199,9 @@ func (w *writer) checkReproduced(built map[string][]*generations.Entry) {
 	for _, p := range w.pending() {
 		state := w.written[p.Item]
 		if state == nil || state.reproducedBy == nil {
-			continue // instructions and skills have checks of their own, and a permission is reworded for each agent
+			// Instructions and skills have checks of their own. A rule in [permissions] has no check, since the build
+			// words it differently for each agent.
+			continue
 		}
 		reproduces := func(e *generations.Entry) bool {
 			atSameAddress := e.Path == p.Path && slices.Equal(w.site.ExpandAll(e.Key), w.site.ExpandAll(p.Key))
@@ -237,8 +243,9 @@ func planWith(
 	return p, filter(claims, func(c ledger.Claim) bool { return writes[homes.AddressOf(&c.Entry)] }), nil
 }
 
-// checkPlan rejects the new items that would make the switch refuse, or that it could not remove from their old
-// paths. For a new source it also rejects those that the switch would write through a link.
+// checkPlan rejects each new item for which the next switch would refuse to write, or could not remove the item's old
+// copy. For a new source it also rejects an item that the switch would have to write through a symlink, and one for
+// which the switch would change a project's existing file.
 func (w *writer) checkPlan() {
 	named, replaced, cleared := map[string][]*homes.Item{}, map[generations.Path]bool{}, map[string]bool{}
 	for item, written := range w.written {
@@ -271,13 +278,15 @@ func (w *writer) checkPlan() {
 	for item, written := range w.written {
 		stays := func(c ledger.Claim) bool { return !cleared[homes.AddressOf(&c.Entry)] }
 		if w.rejections == before && written.mustReplace && slices.ContainsFunc(written.claims, stays) {
-			// Deferred, so that the first rejection does not end the search for others.
+			// reject raises w.rejections, which the condition above tests. Deferring it lets the loop find all such
+			// items.
 			defer w.reject([]*homes.Item{item}, "cinch would move it, but may not remove it from here")
 		}
 	}
 }
 
-// whyChanged returns the start of a reason that says what the build changes in an item, or "" if that is not known.
+// whyChanged returns a prefix for the reason why an item is skipped, such as "the build has to add agents/openai.yaml.
+// So ". It returns "" if the build is not known to change the item.
 func (w *writer) whyChanged(item *homes.Item) string {
 	if adaptation := w.stateOf(item).adaptation; adaptation != "" {
 		return "the build has to " + adaptation + ". So "

@@ -28,7 +28,7 @@ type Created struct {
 	Notes []string
 }
 
-// Where a source comes from.
+// The values of Created.From, which say what a new source was made from.
 const (
 	FromHomes   = "homes"
 	FromStarter = "starter"
@@ -66,7 +66,8 @@ func (w *writer) describe(c *Created) {
 	for _, file := range toWrite(w, w.contents.Instructions) {
 		paths = append(paths, file.Path)
 	}
-	chezmoi, _ := live.AskChezmoi(w.ws.Ctx, w.ws.Env, w.site.Home) // a switch reports an error once it has to write
+	// The error is ignored, since the answer is only for a note. A switch that has to write reports the error.
+	chezmoi, _ := live.AskChezmoi(w.ws.Ctx, w.ws.Env, w.site.Home)
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if link := w.link(path); link != "" && !slices.Contains(c.Links, link) {
 			c.Links = append(c.Links, link)
@@ -104,9 +105,9 @@ func (w *writer) describe(c *Created) {
 	}
 }
 
-// dotfilesDir returns the dotfiles directory that the homes' links lead into, or "". Such a directory has each
-// file at the same relative path as the user's home does, as with stow. One that is or has a source does not
-// count.
+// dotfilesDir returns the dotfiles directory that the homes' symlinks lead into, or "". It knows stow's layout:
+// ~/.claude/CLAUDE.md -> ~/dotfiles/claude/.claude/CLAUDE.md gives ~/dotfiles. It ignores links that lead into the new
+// source, and a directory that already has an agentic.toml.
 func (r *run) dotfilesDir() generations.Path {
 	home := realPath(r.site.Home)
 	for _, item := range r.contents.Items {
@@ -115,7 +116,7 @@ func (r *run) dotfilesDir() generations.Path {
 		if !inHome || !mirrors || dir == home || isAbsent(dir) {
 			continue
 		}
-		// dir is one stow package, unless it is the whole repository.
+		// Without a .git of its own, dir is taken for one stow package, such as ~/dotfiles/claude: use its parent.
 		if above := filepath.Dir(dir); above != home && isAbsent(dir+"/.git") {
 			dir = above
 		}

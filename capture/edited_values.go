@@ -13,8 +13,9 @@ import (
 	"cinch/switch/shared"
 )
 
-// unexpand undoes the expansion of variables, since some agents save a variable's value in place of its name. It
-// returns live with the written value restored wherever a variable is gone or its value has appeared.
+// unexpand undoes the expansion of environment variables, since some agents save "${TOKEN}" back as the token itself.
+// It returns live, but with the value from written in each field that has lost a reference to a variable or gained a
+// variable's value. restored reports whether there was such a field.
 func (r *run) unexpand(written, live value.JSON) (_ value.JSON, restored bool) {
 	var values []string
 	for _, name := range homes.Referenced(written) {
@@ -51,10 +52,10 @@ func (r *run) unexpand(written, live value.JSON) (_ value.JSON, restored bool) {
 	return walk(written, live), restored
 }
 
-// valueIn returns the value of an entry in a shared file, as the file has it.
+// valueIn returns the value of an entry that is part of a shared file, with this machine's paths filled in.
 func (r *run) valueIn(e *generations.Entry) value.JSON { return shared.DataOf(e, r.site) }
 
-// liveValue returns a value that the home has now with its variables restored, and records the result in p.live.
+// liveValue returns live, the home's present value of an entry, after unexpand. It also stores the result in p.live.
 func (r *run) liveValue(p *proposal, live value.JSON) value.JSON {
 	now, restored := r.unexpand(r.valueIn(p.written), live)
 	if restored {
@@ -77,7 +78,7 @@ func (r *run) readEditedSetting(p *proposal, live value.JSON) {
 	p.earlier, r.edited.Settings = p.entry.Default && r.had(p.entry, live), append(r.edited.Settings, s)
 }
 
-// readServer reads one version of an edited server, without the fields that are the agent's to set.
+// readServer parses val as the server of p. It leaves out the fields that the agent itself adds to a server.
 func (r *run) readServer(p *proposal, val value.JSON) *homes.Server {
 	fields, _ := value.AsObject(val)
 	for _, name := range p.Target.Agent.Traits[emitters.Servers].AgentFields {
@@ -86,7 +87,7 @@ func (r *run) readServer(p *proposal, val value.JSON) *homes.Server {
 	return homes.ServerOf(r.site, new(*p.Item), fields.Value()) // a copy, since ServerOf may skip the item
 }
 
-// serverIn reads an edited server as one of its entries has it.
+// serverIn parses the server in e, which is p.written (what cinch last wrote) or p.entry (what the source builds).
 func (r *run) serverIn(p *proposal, e *generations.Entry) *homes.Server {
 	return r.readServer(p, r.valueIn(e))
 }
@@ -103,7 +104,8 @@ func (r *run) readEditedServer(p *proposal, live value.JSON) {
 	} else if p.Skip(now.SkipReason); now.Secret {
 		p.Skip(p.SecretInValue(r.site, now.Value))
 	}
-	// The command and the variables of a server that cinch starts through its wrapper are generated.
+	// If cinch starts the server through its wrapper script, the command and variables in the home are not the
+	// source's. Only an edit of the server's tools or extra fields can then be traced back to the source.
 	isWrapped := slices.Contains(words(was.Parts[homes.Transport].Keys.Get("command")), emitters.ServerWrapper)
 	if isWrapped && !slices.EqualFunc(was.Parts[:homes.Tools], now.Parts[:homes.Tools], homes.Part.Equal) {
 		p.Skip(generatedReason)
@@ -112,8 +114,8 @@ func (r *run) readEditedServer(p *proposal, live value.JSON) {
 	p.earlier, r.edited.Servers = !p.drifted && r.had(p.entry, live), append(r.edited.Servers, now)
 }
 
-// readHook reads one version of an edited hook. The hook always has a matcher, so that removing one is written as
-// an empty matcher, which wins over the hook's tools.
+// readHook parses data as the hook of p. An absent matcher becomes "". So if the user deletes a matcher, the source
+// gets an empty one, which keeps the build from making a matcher out of the hook's tools key.
 func (r *run) readHook(p *proposal, data value.JSON) *homes.Handler {
 	h := homes.HookOf(r.site, &p.Target.Agent.Hooks, p.Key[len(p.Key)-1], data)
 	h.Item, h.Tools, h.Matcher = p.Item, nil, value.Quote(value.Text(h.Matcher))

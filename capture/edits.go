@@ -147,8 +147,8 @@ func bodyOf(e *generations.Entry, data string) string {
 	return withoutCR(frontmatter.Parse([]byte(data)).Body)
 }
 
-// readPrompt reads one version of an edited subagent, command or rule. If the agent has its own format, Text is the
-// prompt and Native has all other fields.
+// readPrompt parses file as the subagent, command or rule of p. If the agent's format differs from the source's, the
+// result's Text is only the prompt, and its Native has the file's other fields.
 func (r *run) readPrompt(p *proposal, file version) *homes.PromptFile {
 	feature, agent := emitters.Feature(p.entry.Section()), p.Target.Agent
 	prompt := &homes.PromptFile{File: &homes.File{Item: p.Item}, Feature: feature, Title: p.entry.Name()}
@@ -169,19 +169,22 @@ func (r *run) readPrompt(p *proposal, file version) *homes.PromptFile {
 	return prompt
 }
 
-// promptIn reads an edited subagent, command or rule as one of its entries has it.
+// promptIn parses the subagent, command or rule in e, which is p.written (what cinch last wrote) or p.entry (what the
+// source builds).
 func (w *writer) promptIn(p *proposal, e *generations.Entry) *homes.PromptFile {
 	file := w.stored(e, emitters.SkillFile)
 	w.fail(file.err)
 	return w.readPrompt(p, file)
 }
 
-// readEditedSkill lists the files that cinch wrote and that a skill still has, and the added files that are fit for
-// a source.
+// readEditedSkill adds a skill to r.edited if its files have changed. The skill gets the files that cinch wrote and
+// that still exist, and the added files that takesAddedFile accepts.
 func (r *run) readEditedSkill(p *proposal, sides plan.Sides) {
 	fromInput := source.InputOf(p.origin.File) != ""
 	if sides.Files.Hash() == p.written.Content || fromInput && !p.drifted {
-		return // an input's skill is not copied for files that were only added, as its scripts may do
+		// Capturing an input's skill copies it into the source. Added files alone are no reason for that, since the
+		// skill's own scripts may have made them.
+		return
 	} else if fromInput && p.entry.Content != p.written.Content {
 		p.Skip(unswitchedReason)
 	}
@@ -211,8 +214,9 @@ func (r *run) readEditedSkill(p *proposal, sides plan.Sides) {
 	r.edited.Skills = append(r.edited.Skills, &homes.Skill{Item: p.Item, Name: p.entry.Name(), Files: files})
 }
 
-// takesAddedFile reports whether the file name in a skill's directory dir is new since the first switch, and is
-// fit for the source.
+// takesAddedFile reports whether to capture a file that was added to a skill. name is its path in the skill's directory
+// dir. It refuses a file that is private, is ignored or holds a credential. It also refuses one from before the first
+// switch, unless --only or --keep names the skill.
 func (r *run) takesAddedFile(p *proposal, dir, name string) bool {
 	project, file := r.contents.Project, dir+"/"+name
 	if r.contents.WhyPrivate(p.ID+"/"+name, name) != "" || project.Ignores(file) && !project.Ignores(dir) ||

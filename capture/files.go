@@ -21,7 +21,8 @@ func (w *writer) claimFile(item *homes.Item, f *homes.File) {
 		Content: content.Sum(f.Data), Exec: f.Exec}})
 }
 
-// files writes the plain files, the edited scripts of hooks, and the stray files that other items need.
+// files writes the items of [files] and the edited scripts of hooks. A stray file, which is one that no agent loads by
+// itself, is written only if another item needs it, as a hook needs its script.
 func (w *writer) files() {
 	needed := map[*homes.File]bool{}
 	var need func(item *homes.Item)
@@ -39,7 +40,8 @@ func (w *writer) files() {
 		}
 	}
 	for _, f := range toWrite(w, w.contents.Files) {
-		if f.Name == "" && w.written[f.Item] == nil { // [files] cannot hold what is outside the home
+		// An empty Name means that the file is outside the home, where [files] cannot put it.
+		if f.Name == "" && w.written[f.Item] == nil {
 			f.Skip(notReproducedReason)
 		}
 	}
@@ -64,8 +66,9 @@ func (w *writer) files() {
 	w.counts[emitters.Files] = len(all)
 }
 
-// placeFiles gives some files of one home their paths in the source, and lists new paths under [files]. A file
-// that is a link into the source's directory is used where it is. copyTo gets the path of each other file.
+// placeFiles chooses a path in the source for each of files, which are all in one home, and lists new paths under
+// [files]. A file that is a symlink into the source's directory needs no copy. For every other file, placeFiles stores
+// the chosen path in copyTo.
 func (w *writer) placeFiles(files []*homes.File, copyTo map[*homes.File]string) {
 	t := files[0].Target
 	section := w.homeTable(t, string(emitters.Files))
@@ -100,7 +103,8 @@ func (w *writer) placeFiles(files []*homes.File, copyTo map[*homes.File]string) 
 	}
 }
 
-// sourcePathOf returns the source's path that a table of [files] gives to a file of the home, or "".
+// sourcePathOf returns the path in the source of the home's file name, or "". mappings is an agent's table in [files].
+// With the mapping "themes" = "home/themes", the name themes/dark.json gives home/themes/dark.json.
 func sourcePathOf(mappings value.Object, name string) string {
 	if mapping := mappings.Get(name); mapping != nil || name == "." {
 		return value.Text(mapping)
@@ -110,7 +114,8 @@ func sourcePathOf(mappings value.Object, name string) string {
 	return ""
 }
 
-// dirForCopies returns a new directory for the files of a home: beside those of other agents, if there are any.
+// dirForCopies returns an unused directory of the source for copies of a home's files, such as home/claude. If [files]
+// already names a directory for some agent, the new directory has the same parent.
 func (w *writer) dirForCopies(t *emitters.Target) string {
 	parent := w.freeName("home")
 	for _, other := range value.Fields(w.sources.layers[0].get(string(emitters.Files))) {
@@ -121,10 +126,11 @@ func (w *writer) dirForCopies(t *emitters.Target) string {
 	return w.freeName(path.Join(strings.TrimPrefix(parent, "@"), w.label(t)))
 }
 
-// widestMapping returns the highest directory around a linked file that contains only some of files, as its path
-// in the home and its path in the source. If there is no such directory, it returns the paths of the file.
+// widestMapping returns a mapping for [files] that covers f, a file that is linked into the source: name is a path in
+// the home, and at a path in the source. It maps the highest directory above f that holds nothing but members of files,
+// or else f alone. mayBeHome allows the name ".", which maps the whole home.
 func (w *writer) widestMapping(f *homes.File, files []*homes.File, mayBeHome bool) (name, at string) {
-	// The home's own directory does not count, since the agent adds its files there.
+	// If the home itself is a link into the source, its directory is never mapped: the agent adds files there.
 	home := w.linkedSourcePath(f.Target.Home)
 	for name, at = f.Name, w.linkedSourcePath(f.Path); name != "."; name, at = path.Dir(name), path.Dir(at) {
 		parent, dir := path.Dir(name), path.Dir(at)

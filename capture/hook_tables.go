@@ -23,8 +23,8 @@ func hookTables(all []*homes.Handler) (tables [][]*homes.Handler) {
 	}
 	for _, hooks := range grouped(all, func(h *homes.Handler) key {
 		k := key{h.Command, h.Script, fmt.Sprint(h.Tools), h.Timeout, h.On, nil}
-		// If an agent also runs another agent's hooks, the build would drop its own copy of a hook that both get
-		// from one table.
+		// An agent that also runs another agent's hook file gets tables of its own. With one table for both agents, the
+		// build would write the hook only into the other agent's file, and this agent's copy would be lost.
 		if slices.ContainsFunc(h.Target.Places(emitters.Hooks), func(p emitters.Place) bool { return p.Borrowed }) ||
 			h.Command == "" {
 			k.apart = h.Target
@@ -40,8 +40,9 @@ func hookTables(all []*homes.Handler) (tables [][]*homes.Handler) {
 	return tables
 }
 
-// takeTable splits hooks with one command into those that fit one table, and the rest.
-// In a table an agent has one matcher, and all its homes have the same events.
+// takeTable splits hooks that have the same command into those that one [hooks.NAME] table can describe, and the rest.
+// A table has only one matcher, one set of native fields and one list of events for each agent, so all the homes of an
+// agent must agree on those.
 func takeTable(hooks []*homes.Handler) (table, rest []*homes.Handler) {
 	first := map[*emitters.Agent]*homes.Handler{}
 	events := map[*emitters.Target][]string{}
@@ -67,7 +68,7 @@ func takeTable(hooks []*homes.Handler) (table, rest []*homes.Handler) {
 	}), rest
 }
 
-// eventsOf lists the events of those hooks that are in the first one's home.
+// eventsOf lists the events of the hooks that are in the same home as hooks[0].
 func eventsOf(hooks []*homes.Handler) (events []string) {
 	for _, h := range hooks {
 		if h.Target == hooks[0].Target {
@@ -77,11 +78,12 @@ func eventsOf(hooks []*homes.Handler) (events []string) {
 	return events
 }
 
-// needsTrust reports whether the agent would ask about a hook again if its command changed.
+// needsTrust reports whether the agent would ask the user to accept a hook again if the hook's command changed.
 func needsTrust(h *homes.Handler) bool { return h.Target.Agent.Hooks.Trust != nil }
 
-// portableTerms returns the portable events of a table's hooks, and the classes of the tools that their matcher
-// names. It returns no events if these would not describe exactly when the hooks run.
+// portableTerms translates the events and the matcher of one table's hooks into the source's keys on and tools, which
+// work for every agent. For example, PreToolUse with the matcher Bash becomes before-tool and shell. It returns nil for
+// both if the hooks must keep their agent's own event names.
 func portableTerms(hooks []*homes.Handler) (on []string, tools []hook.ToolClass) {
 	first := hooks[0]
 	d := &first.Target.Agent.Hooks
@@ -104,7 +106,7 @@ func portableTerms(hooks []*homes.Handler) (on []string, tools []hook.ToolClass)
 		}
 	}
 	if tools == nil || !d.AboutTools(first.Event) {
-		return nil, nil // other agents would run it more often than this one does
+		return nil, nil // tools cannot express the matcher, so other agents would run the hook too often
 	}
 	return on, tools
 }

@@ -15,7 +15,7 @@ import (
 	"cinch/switch/ledger"
 )
 
-// hookNames returns the names of the source's hooks, for unique.
+// hookNames returns the names of the source's hooks, as the map of used names that the function unique takes.
 func (r *run) hookNames() map[string]int {
 	used := map[string]int{}
 	for _, l := range r.sources.layers {
@@ -28,7 +28,8 @@ func (r *run) hookNames() map[string]int {
 
 func agentOf(h *homes.Handler) *emitters.Agent { return h.Target.Agent }
 
-// hooks writes the hooks, and a strategy if one is needed to keep them in the file that they are in now.
+// hooks writes the edited and the new hooks. If the build would move an agent's new hooks out of the shared file that
+// they are in, it also sets strategies.AGENT.hooks = "config", which keeps them there.
 func (w *writer) hooks() {
 	for _, hooks := range grouped(toWrite(w, w.contents.Hooks), agentOf) {
 		t, key := hooks[0].Target, []string{hooks[0].Target.Agent.ID, "hooks"}
@@ -38,7 +39,7 @@ func (w *writer) hooks() {
 		case !hooks[0].Shared || value.Text(chosen) == string(emitters.ByConfig) || chosen == nil && staysByDefault:
 		case chosen == nil && !w.sources.defines(string(emitters.Hooks)):
 			w.table("strategies").set(value.Quote(string(emitters.ByConfig)), key...)
-		default: // another strategy would move the hooks that the source has
+		default: // the source chose another strategy, or has hooks that a change of strategy would move
 			for _, h := range hooks {
 				if chosen != nil || !w.choosesConfig(h.Target) {
 					h.Skip(fmt.Sprintf("cinch keeps this agent's hooks in another file; "+
@@ -77,7 +78,7 @@ func (w *writer) hook(name string, hooks []*homes.Handler) {
 	keysOf := func(e *generations.Entry) value.Object { return hookKeys(nil, w.readHook(p, w.valueIn(e))) }
 	w.tableOf(p, string(emitters.Hooks), name).write(keys, keysOf)
 	if w.separate {
-		return // the home has cinch's own wrappers and paths, which the build does not reproduce
+		return // no check for --into: the home's hooks contain cinch's wrappers and paths, so a build differs
 	}
 	for _, h := range hooks {
 		w.stateOf(h.Item).reproducedBy = func(built *generations.Entry) bool {
@@ -92,8 +93,8 @@ func (w *writer) hook(name string, hooks []*homes.Handler) {
 	}
 }
 
-// hookKeys returns the command and timeout of a table's hooks, and each agent's matcher and native fields. It leaves
-// out a matcher that the build makes from tools.
+// hookKeys returns the keys of one [hooks.NAME] table: the command, the timeout, and each agent's matcher and native
+// fields. It leaves out a matcher that the build would make anyway from the table's tools key.
 func hookKeys(tools []hook.ToolClass, hooks ...*homes.Handler) value.Object {
 	var matchers, native value.Object
 	for _, own := range grouped(hooks, agentOf) {
@@ -106,8 +107,9 @@ func hookKeys(tools []hook.ToolClass, hooks ...*homes.Handler) value.Object {
 	return withTable(withTable(hooks[0].Keys(), "matcher", matchers), "native", native)
 }
 
-// newHookKeys is hookKeys with the keys that say when a new hook runs, and for which agents. If the source gets the
-// hook's script, it writes that too. movesScript is set if the script then leaves its place in the home.
+// newHookKeys returns the keys of hookKeys, and those that say when a new hook runs and for which agents. It may also
+// copy the hook's script into the source. movesScript is set if the next switch then removes the script from its
+// present path in the home.
 func (w *writer) newHookKeys(name string, hooks []*homes.Handler) (keys value.Object, movesScript bool) {
 	first, items := hooks[0], itemsOf(hooks)
 	w.writtenAs(emitters.Hooks.Item(name), items...)
@@ -121,7 +123,7 @@ func (w *writer) newHookKeys(name string, hooks []*homes.Handler) (keys value.Ob
 	var events, narrowing value.Object
 	if on != nil {
 		keys, narrowing = keys.With("on", value.Strings(on)), w.audience(emitters.Hooks, items)
-	} else { // a hook in the agents' own terms reaches only the agents whose events it names
+	} else { // without on, only the agents under events get the hook, so it needs no harnesses key
 		for _, own := range grouped(hooks, agentOf) {
 			events = events.With(own[0].Target.Agent.ID, value.Strings(eventsOf(own)))
 		}
@@ -164,8 +166,9 @@ func (w *writer) scriptsDir() string {
 	return w.freeName(string(emitters.Hooks))
 }
 
-// movableScript returns the script that is the whole command of a table's hooks, if nothing
-// depends on its path: no other item, no agent's trust, and not the script itself.
+// movableScript returns the script that is the whole command of a table's hooks, if the script can safely get another
+// path. It returns nil if another item names the script, if an agent would ask the user to accept the changed command,
+// or if the script uses its own path, as with $0.
 func (w *writer) movableScript(hooks []*homes.Handler) *homes.File {
 	first := hooks[0]
 	i := slices.IndexFunc(first.Needs, func(f *homes.File) bool { return slices.Contains(f.NamedBy, first.Item) })

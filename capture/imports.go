@@ -14,9 +14,9 @@ import (
 	"cinch/internal/disk"
 )
 
-// importedFiles puts the files that instructions import with a relative "@" beside those instructions in
-// the source, so that the build gives them to every agent that gets the instructions. Where that would
-// change what their own agent loads, they stay for [files].
+// importedFiles handles the files that instructions import by a relative path, as in "@style.md". It copies them beside
+// those instructions in the source, so that every agent with the instructions gets them too. A file that cannot move
+// without changing what its agent loads is left for [files].
 func (w *writer) importedFiles() {
 	for _, file := range toWrite(w, w.contents.Instructions) {
 		if !w.isNewSource || w.ws.Project || !w.stateOf(file.Item).mustReplace || !file.Target.Agent.FollowsImports() {
@@ -30,8 +30,8 @@ func (w *writer) importedFiles() {
 	}
 }
 
-// moveImports copies into the source all files that its file at name imports, directly or not. If one of them
-// cannot move, it copies none.
+// moveImports copies into the source all files that file imports, directly or through other imports. name is the path
+// of file's text in the source. If one imported file cannot move, moveImports copies none.
 func (w *writer) moveImports(file *homes.Instructions, name string) {
 	piece := versionIn(w.draft, name)
 	w.fail(piece.err)
@@ -76,7 +76,8 @@ func (w *writer) moveImports(file *homes.Instructions, name string) {
 	}
 }
 
-// withoutImports turns built instructions back into the text that imports the moved files.
+// withoutImports undoes what the build does with the files that moveImports copied: it removes their text from built
+// instructions, and restores the "@path" imports. The result can be compared with the home's text.
 func (w *writer) withoutImports(text string) string {
 	text = source.RestoreImports(text)
 	for _, f := range w.contents.Files {

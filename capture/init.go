@@ -22,7 +22,7 @@ const schemaName = "agentic.schema.json"
 
 // InitOptions says where a new source goes, and where it comes from.
 type InitOptions struct {
-	// Dir is its directory; "" is where cinch looks for a source.
+	// Dir is the new source's directory. If it is "", the source goes where cinch looks for one.
 	Dir string
 	// From is the URL of a repository to clone; "" imports the agents' homes.
 	From string
@@ -36,7 +36,7 @@ type InitOptions struct {
 
 // Init makes the user's or the project's source. It changes no agent's file.
 func Init(w *workspace.Workspace, o InitOptions) (*Created, error) {
-	// The lock comes first, since it undoes an earlier run that was interrupted.
+	// Lock before looking at any file, since taking the lock also undoes an earlier run that was interrupted.
 	s, err := w.Lock()
 	if err != nil {
 		return nil, err
@@ -69,8 +69,8 @@ func Init(w *workspace.Workspace, o InitOptions) (*Created, error) {
 	return fromHomes(w, dir, o)
 }
 
-// fromHomes makes a source in dir from what the homes hold, and records the claims
-// with which the next switch takes them over.
+// fromHomes makes a source in dir from what the homes hold. It records claims in the ledger, so that the next switch
+// may replace the imported items without asking.
 func fromHomes(ws *workspace.Workspace, dir string, o InitOptions) (*Created, error) {
 	base, err := draft.Open(filepath.Join(dir, source.FileName))
 	if err != nil {
@@ -90,8 +90,8 @@ func fromHomes(ws *workspace.Workspace, dir string, o InitOptions) (*Created, er
 	return created, w.commit()
 }
 
-// importAll writes a starter into base, and captures all that the homes hold into it.
-// The writer holds the draft to commit.
+// importAll writes an agentic.toml without items into a copy of base, and captures all that the homes hold into that
+// copy. The returned writer has the draft to commit.
 func (r *run) importAll(base *draft.Draft, profiles []source.Profile) (*writer, error) {
 	r.isNewSource, r.known, r.agents = true, r.ws.Agents(), r.ws.Agent
 	if len(r.agents) == 0 {
@@ -116,7 +116,7 @@ func (r *run) importAll(base *draft.Draft, profiles []source.Profile) (*writer, 
 	return r.finish()
 }
 
-// start loads a starter for r.agents, and finds their homes.
+// start loads a source that lists r.agents and has no items, and uses it to find the homes of those agents.
 func (r *run) start(base *draft.Draft, profiles []source.Profile) (err error) {
 	if r.scope, err = r.ws.Scope(); err != nil {
 		return err
@@ -124,7 +124,8 @@ func (r *run) start(base *draft.Draft, profiles []source.Profile) (err error) {
 		return err
 	}
 	r.site = r.scope.Site
-	// A common agent is read whatever --agent says, since the named agents load its skills.
+	// A Common definition stands for a directory of skills that many agents read, such as ~/.agents/skills. Read it
+	// even if --agent does not name it, since the named agents may load those skills.
 	for _, agent := range r.known.All() {
 		if agent.Skills.Common && !slices.Contains(r.agents, agent.ID) {
 			r.agents = append(slices.Clip(r.agents), agent.ID)
@@ -174,9 +175,9 @@ func (r *run) writeStarter(base *draft.Draft, profiles []source.Profile) (err er
 	return err
 }
 
-// isInstalled reports whether a home's agent is in use. The default agents always count. In a project, or in a
-// home that is inside another agent's, an agent counts only if it has a file that no other agent writes, or a file
-// in its own directory.
+// isInstalled reports whether a home's agent is in use. Usually the home's existence shows that. In a project, or in a
+// home inside another agent's, the agent also needs a file that no other agent writes or that is in its own directory.
+// The default agents, and all agents when --agent is given, always count.
 func (r *run) isInstalled(h *homes.Home) bool {
 	targets := r.facts.Targets
 	first := slices.IndexFunc(targets, func(other emitters.Target) bool { return h.Home.Within(other.Home) })
@@ -200,7 +201,8 @@ func (r *run) isInstalled(h *homes.Home) bool {
 	})
 }
 
-// chooseAgents picks the source's agents: those that hold something, and those that were asked for.
+// chooseAgents sets r.agents and r.targets for a new source. It picks the agents whose homes hold an item, and those
+// that --agent or a profile names. With --share, in a project, or if that leaves none, it picks all installed agents.
 func (r *run) chooseAgents(installed []*homes.Home, profiles []source.Profile) {
 	chosen := slices.Concat(r.ws.Agent, mapped(profiles, func(p source.Profile) string { return p.Agent }))
 	for _, item := range r.contents.Items {
@@ -230,8 +232,8 @@ func (r *run) chooseAgents(installed []*homes.Home, profiles []source.Profile) {
 	}
 }
 
-// holdsThroughLink reports whether a home's own instructions or skills were read as another agent's, since a link
-// joins the two places, as in ~/.codex/AGENTS.md -> ../.claude/CLAUDE.md.
+// holdsThroughLink reports whether any item was found at the path of a home's own instructions or skills. Such an item
+// may count as another agent's if a symlink joins the two, as in ~/.codex/AGENTS.md -> ../.claude/CLAUDE.md.
 func (r *run) holdsThroughLink(h *homes.Home) bool {
 	return slices.ContainsFunc(slices.Concat(h.Places(emitters.Instructions), h.Places(emitters.Skills)),
 		func(place emitters.Place) bool {
@@ -261,7 +263,7 @@ func (w *writer) completeStarter() error {
 			w.appendToMain("\n# " + strings.ReplaceAll(example.text, "\n", "\n# ") + "\n")
 		}
 	}
-	// With one agent, items are not narrowed, so an agent added to harnesses gets them all without [inherits].
+	// The example of [inherits] helps only if items are narrowed, and they are not with one agent or with --share.
 	if agents := filter(w.agents, func(id string) bool { return !w.known.Find(id).Skills.Common }); len(agents) > 1 &&
 		!w.share {
 		example := "\n# One line gives an agent, new or not, all that is narrowed to others:\n" +
@@ -269,7 +271,7 @@ func (w *writer) completeStarter() error {
 		w.appendToMain(fmt.Sprintf(example, agents[1], agents[0]))
 	}
 	files := map[string][]byte{".gitignore": []byte(source.OverlayName + "\n")}
-	if !w.ws.Project { // a project would commit the schema's thousands of lines
+	if !w.ws.Project { // a project gets no schema file, which would add thousands of lines to its repository
 		schema, err := source.Schema(w.known.IDs())
 		w.fail(err)
 		files[schemaName] = schema

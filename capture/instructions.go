@@ -30,8 +30,9 @@ func (w *writer) filesRead(t *emitters.Target) (read []*homes.Instructions) {
 	return read
 }
 
-// instructions writes each changed line into the source's file that the line came from. New text goes to the end of
-// its readers' last file or, if they have none, into new files.
+// instructions writes each changed line into the source's file that the line came from. New text is appended to the
+// last file of the source that all agents that read the text get. If there is no such file, the text goes into new
+// files.
 func (w *writer) instructions() {
 	for _, file := range toWrite(w, w.edited.Instructions) {
 		w.distributeEdit(w.proposalOf[file.Item], file.Text)
@@ -49,7 +50,8 @@ func (w *writer) instructions() {
 			continue
 		}
 		w.writtenAs(string(emitters.Instructions), file.Item)
-		// The block takes the place of the text. A file that cinch may not write keeps its text, and needs no block.
+		// The next switch removes the user's text from the file, and writes it again inside cinch's marked block. cinch
+		// does not write through a symlink, so a linked file keeps its text as it is.
 		if w.link(file.Path) == "" && w.tries(moved, file.Item) {
 			w.stateOf(file.Item).mustReplace = true
 			for _, text := range file.Passages {
@@ -70,7 +72,8 @@ func (w *writer) instructions() {
 	}
 }
 
-// distributeEdit merges the edited text of a home's instructions into the source's files that it was joined from.
+// distributeEdit captures an edit of a home's instructions, whose text is now. The build joined that text from several
+// files of the source, so each changed line is merged into the file that it came from.
 func (w *writer) distributeEdit(p *proposal, now string) {
 	was, wanted := w.stored(p.written, ""), w.stored(p.entry, "")
 	w.fail(cmp.Or(was.err, wanted.err))
@@ -92,8 +95,8 @@ func (w *writer) distributeEdit(p *proposal, now string) {
 	}
 }
 
-// pieces cuts built instructions into the texts that they were joined from, and
-// names the file of each. An import line has none.
+// pieces cuts built instructions into the texts that they were joined from. files[i] is the source's file of pieces[i],
+// or "" for text that cinch generated, such as an import line.
 func (r *run) pieces(built string, first *emitters.Target) (pieces, files []string, err error) {
 	var known []emitters.Instruction
 	for _, t := range append([]emitters.Target{*first}, r.facts.Targets...) {
@@ -119,7 +122,7 @@ func (r *run) pieces(built string, first *emitters.Target) (pieces, files []stri
 	return pieces, files, nil
 }
 
-// lastInstructions returns the last file of the source's own that all these targets get, or "".
+// lastInstructions returns the last file of instructions that all these targets get and that is not an input's, or "".
 func (w *writer) lastInstructions(targets []*emitters.Target) string {
 	var files []string
 	for _, t := range targets {
@@ -150,8 +153,8 @@ func (w *writer) listInstructions(files []*homes.Instructions, receivers []*emit
 			lists[t] = append(lists[t], filter(pieces[file], isNew)...)
 		}
 	}
-	// list writes under key the files that the lists of all the targets start with, and removes them from those
-	// lists.
+	// list finds the files at the start of lists[t] that are the same for every t in targets. It writes those files
+	// under key, and removes them from lists.
 	list := func(section table, targets []*emitters.Target, key ...string) {
 		common := commonStart(mapped(targets, func(t *emitters.Target) []string { return lists[t] }))
 		section.add(value.Strings(common), key...)
@@ -180,16 +183,17 @@ func commonStart(lists [][]string) []string {
 	return common
 }
 
-// split writes the instructions into the source, and returns the source's files for each file of a home. The
-// paragraphs that all files start with become one file, and so do equal texts. A file that links into the source
-// keeps the file that it links to.
+// split writes the homes' instructions into the source, and returns the source's files for each file of a home. Opening
+// paragraphs that all files share go into one common file, and a text that occurs twice is written once. A home's file
+// that is a symlink to a file of the source uses that file, and is not copied.
 func (w *writer) split(files []*homes.Instructions, targets int) map[*homes.Instructions][]string {
 	names, used := map[string]string{}, map[string]int{} // names is by text
 	linked := map[*homes.Instructions]string{}
 	var paragraphs [][]string
 	for _, file := range files {
 		paragraphs = append(paragraphs, strings.Split(file.Text, "\n\n"))
-		// The build would add the imported files beside it, and the linked file would then differ from the built text.
+		// A linked file with an import such as "@style.md" is not used in place. The build would append the text of
+		// style.md, and the built instructions would then differ from the linked file.
 		importsFiles := slices.ContainsFunc(source.RelativeImports(file.Text), func(written string) bool {
 			return !w.ws.Project && !isAbsent(filepath.Join(filepath.Dir(w.real(file.Path)), written))
 		})
@@ -228,8 +232,8 @@ func (w *writer) split(files []*homes.Instructions, targets int) map[*homes.Inst
 	return pieces
 }
 
-// isWorthSharing reports whether start is more than a heading, and whether the
-// files come out the same when they are cut there and joined again.
+// isWorthSharing reports whether start, the opening paragraphs that all files share, should become a file of its own.
+// It should not if the cut would come right after a heading or inside a code fence, or would lose blank lines.
 func isWorthSharing(start string, files []*homes.Instructions) bool {
 	whole := slices.ContainsFunc(files, func(file *homes.Instructions) bool { return file.Text == start })
 	last := start[strings.LastIndexByte(start, '\n')+1:]

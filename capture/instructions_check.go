@@ -42,7 +42,8 @@ func (w *writer) checkInstructions() error {
 	for _, file := range toWrite(w, w.contents.Instructions) {
 		if file.Skip(w.whyTextMustStay(file, after)); file.SkipReason != "" {
 			w.rejections++
-			return nil // without this file, the others may stay where they are
+			// Stop at the first skipped file: in a draft without it, the text of the other files may not have to move.
+			return nil
 		}
 	}
 	for _, target := range w.targets {
@@ -79,7 +80,8 @@ func (w *writer) whyTextMustStay(file *homes.Instructions, after map[generations
 	return ""
 }
 
-// readsAlike compares the lines that a target reads before and after. With mayGain, new lines are fine.
+// readsAlike reports whether a target reads the same lines after the switch as before, and none more often. before
+// lists the files that it reads now, and after has the new texts by path. mayGain allows new lines too.
 func readsAlike(
 	t *emitters.Target, before []*homes.Instructions, after map[generations.Path]string, mayGain bool,
 ) bool {

@@ -62,8 +62,9 @@ func isEmpty(dir string) (bool, error) {
 	return len(entries) == 0, err
 }
 
-// removeEarlier prepares to replace a source in dir: it removes the directories that contain only items of that
-// source. If that source does not load, its items are unknown and no file of them is removed.
+// removeEarlier prepares to replace the source that is already in dir. It removes each usual directory, such as skills,
+// that contains only items of the old source. If the old source does not load, its items are unknown, so their files
+// stay.
 func (r *run) removeEarlier(base *draft.Draft, dir string) error {
 	if kind, err := base.Type(base.Main); err != nil || kind == disk.Absent {
 		return err
@@ -112,7 +113,8 @@ func itemPaths(src *source.Source) (map[string]bool, error) {
 	for _, item := range src.Items() {
 		names[path.Clean(item.Origin.File)] = item.OffReason == ""
 	}
-	// Instructions and scripts are named one by one. A directory may hold more than items.
+	// Add the single files that the source names, such as instructions and scripts. A directory that it names is not
+	// added, since the directory may hold other files besides items.
 	for _, used := range src.Paths {
 		info, err := disk.Lstat(used)
 		if err != nil {

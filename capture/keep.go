@@ -11,8 +11,9 @@ import (
 	"cinch/switch/document"
 )
 
-// loadKeeping loads the draft. If the loader finds a credential in a file of an item that --keep names, loadKeeping
-// adds the file's path to the source's keep list, and loads again. The loader knows only paths, and not IDs.
+// loadKeeping loads the draft. The loader refuses a file with a credential unless the source's keep list has the file's
+// path, but --keep gives an item's ID. So if a refused file belongs to an item that --keep names, loadKeeping adds the
+// path to the keep list, and loads again.
 func (w *writer) loadKeeping() (*source.Source, error) {
 	src, err := w.load(w.draft)
 	faults, ok := errors.AsType[*source.DraftErrors](err)

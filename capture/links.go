@@ -62,7 +62,8 @@ func realPath(path string) string {
 	return cmp.Or(real, path)
 }
 
-// shortReal abbreviates a directory with ~, even if the path to the home goes through a link.
+// shortReal writes the user's home directory in dir as ~. That also works if the home is reached through a symlink and
+// dir has the resolved path.
 func shortReal(site generations.Site, dir string) generations.Path {
 	return generations.Site{Home: realPath(site.Home)}.Short(string(site.Short(dir)))
 }

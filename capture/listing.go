@@ -21,15 +21,15 @@ type listedItem struct {
 	narrowing  value.Object
 }
 
-// listDirs adds the directories around some items to their feature's dirs, and excludes whatever else those
-// directories hold. An item's path ends in its name and suffix.
+// listDirs adds the directories that contain items to the feature's dirs key. Other items that a newly listed directory
+// already holds go into the exclude key. Each item's path is DIRECTORY/NAME followed by suffix.
 func (w *writer) listDirs(f emitters.Feature, items []listedItem, suffix string) {
 	var dirs, exclude []string
 	listed := w.listedDirs(f)
 	for _, item := range items {
 		dir := path.Clean(strings.TrimSuffix(item.path, item.name+suffix))
 		if strings.HasPrefix(item.path, "@") {
-			dir = item.path // the rest of a repository was not installed
+			dir = item.path // in an input, list only this item, since the user did not install the others
 		}
 		if !slices.Contains(listed, dir) {
 			dirs, listed = append(dirs, dir), append(listed, dir)
@@ -42,8 +42,9 @@ func (w *writer) listDirs(f emitters.Feature, items []listedItem, suffix string)
 	w.counts[f] = len(items)
 }
 
-// narrowItems writes the narrowing of a feature's new items. In a new section, the most common narrowing is written
-// once for all items, and only the exceptions are listed.
+// narrowItems writes the keys that say which agents get each new item of a feature. If the source has no section for
+// the feature yet, the most common keys may go under overrides."*". Only items that differ from overrides."*" get an
+// override of their own.
 func (w *writer) narrowItems(f emitters.Feature, items []listedItem) {
 	overrides := w.table(string(f)).below("overrides")
 	usual := value.Fields(overrides.get(source.OtherItems))
@@ -103,8 +104,8 @@ func (w *writer) ownDir(f emitters.Feature) string {
 	return w.freeName(string(f))
 }
 
-// freeName returns usual if the source had nothing at that path before this capture, and otherwise a variant with
-// a prefix.
+// freeName returns usual if the source had nothing at that path before this capture. Otherwise it adds prefixes until
+// the path is free: skills becomes agent-skills, and then cinch-agent-skills.
 func (w *writer) freeName(usual string) string {
 	for prefix, name := "agent-", usual; ; prefix = "cinch-" {
 		kind, err := w.sources.draft.Type(name)

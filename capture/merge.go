@@ -14,7 +14,7 @@ import (
 type version struct {
 	data         string
 	exec, exists bool
-	// err says why the file cannot be read, in which case the rest tells nothing.
+	// err says why the file cannot be read. If it is set, the other fields mean nothing.
 	err error
 }
 
@@ -70,8 +70,9 @@ func mergeAdjacent(edits []udiff.Edit) (all []udiff.Edit) {
 	return all
 }
 
-// distribute splits an edited text back into pieces. The text was the pieces joined by blank lines, and is now
-// after. New lines between two pieces go to the piece that they touch or, if they touch neither, to the upper one.
+// distribute returns each piece as it is after an edit. Before the edit, the text was the pieces joined by blank lines;
+// after is the edited text. Lines inserted between two pieces go to the piece that no blank line parts them from, and
+// otherwise to the upper piece.
 func distribute(pieces []string, after string) []string {
 	before := strings.Join(pieces, "\n\n") + "\n"
 	edits := mergeAdjacent(udiff.Lines(before, after))

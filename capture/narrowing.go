@@ -42,14 +42,16 @@ func (w *writer) label(t *emitters.Target) string {
 	return t.Agent.ID
 }
 
-// shares reports whether some items go to every agent. Init shares items only with --share. A capture shares all
-// but hooks, permissions and plugins, since those take effect without the user asking for them.
+// shares reports whether some new items go to every agent, and not only to the agents that have them now. Init shares
+// items only with --share. A capture shares all but hooks, permissions and plugins, since those would take effect in
+// another agent without the user calling on them.
 func (w *writer) shares(f emitters.Feature, items []*homes.Item) bool {
 	return (w.share || !w.isNewSource && f != emitters.Hooks && f != emitters.Permissions &&
 		f != emitters.Plugins) && w.tries(forAllAgents, items...)
 }
 
-// narrowing returns the keys that give an item of a feature to just these targets.
+// narrowing returns the key, harnesses or profiles, that gives an item of a feature only to the targets in holders. It
+// returns nil if no key is needed, since the source has no other agent to leave out.
 func (w *writer) narrowing(f emitters.Feature, holders []*emitters.Target) value.Object {
 	var agents []string
 	byProfile := false
@@ -84,22 +86,22 @@ func (w *writer) audience(f emitters.Feature, items []*homes.Item) value.Object 
 // homeItem is a type that embeds a homes.Item, such as a skill or a server.
 type homeItem interface{ Self() *homes.Item }
 
-// toWrite returns the members of some lists that w is to write, and that are not skipped.
+// toWrite returns the items in lists that have a proposal in w's draft, and that are not skipped.
 func toWrite[T homeItem](w *writer, lists ...[]T) []T {
 	return filter(slices.Concat(lists...), func(one T) bool {
 		return w.proposalOf[one.Self()] != nil && one.Self().SkipReason == ""
 	})
 }
 
-// copiesOf groups the items to write. The new items with one name are copies of one item of the source, and each
-// edit is a group of its own.
+// copiesOf groups the items to write, with one group for each item of the source. New items with the same name, such as
+// the skill review in two homes, are one group. Each edited item is a group of its own.
 func copiesOf[T homeItem](w *writer, edited, added []T) [][]T {
 	byName := func(one T) string { return one.Self().Found.Item }
 	return slices.Concat(slices.Collect(slices.Chunk(toWrite(w, edited), 1)), grouped(toWrite(w, added), byName))
 }
 
 // skipDiffering skips the new items that share a name but are not all the same, since the user must choose which
-// version every agent gets. For init it does nothing: there each agent keeps its own version.
+// version every agent gets. For a new source it does nothing, since there each agent keeps its own version.
 func skipDiffering[T homeItem](w *writer, added []T, same func(a, b T) bool) {
 	for _, copies := range copiesOf(w, nil, added) {
 		if !w.isNewSource && slices.ContainsFunc(copies, func(one T) bool { return !same(one, copies[0]) }) {

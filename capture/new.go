@@ -14,7 +14,8 @@ import (
 	"cinch/switch/plan"
 )
 
-// readHomes reads everything in some homes that does not belong to an owner.
+// readHomes fills r.contents with the items of the homes. It leaves out the entries in owned, which cinch wrote, but
+// for the one owner whose entries --into copies.
 func (r *run) readHomes(all []*homes.Home, owned *homes.Owned) error {
 	defer r.ws.Progress("Reading the agents' homes")()
 	r.contents.Scope, r.contents.Owned = r.scope, owned
@@ -30,7 +31,9 @@ func (r *run) had(e *generations.Entry, value value.JSON) bool {
 // asksFor reports whether --only or --keep names a proposal.
 func (r *run) asksFor(p *proposal) bool { return r.contents.AsksFor(p.ID, p.entry.Item) }
 
-// choose drops or skips the proposals that are not asked for.
+// choose applies --only and --keep, and fails if one of their IDs names nothing. With --only it drops the proposals
+// that are not named. Without --only it skips those that the home had before the first switch, unless --keep names
+// them.
 func (r *run) choose() error {
 	only := r.contents.Only
 	for i, id := range slices.Concat(only, r.contents.Keep) {
@@ -67,8 +70,8 @@ func (r *run) pending() []*proposal {
 // proposeNew makes a proposal of each item that the source does not have yet.
 func (r *run) proposeNew() {
 	c := r.contents
-	// Hooks that are captured only on request are named last, so that they do not take a name from one that is
-	// captured.
+	// Name last the hooks that are skipped or that predate the first switch. Otherwise such a hook could take the name
+	// "format", and leave "format-2" for a hook that is captured.
 	unasked := func(h *homes.Handler) bool { return h.SkipReason != "" || r.had(h.Found, nil) }
 	used := r.hookNames()
 	asked := filter(c.Hooks, func(h *homes.Handler) bool { return !unasked(h) })
@@ -81,7 +84,8 @@ func (r *run) proposeNew() {
 	for _, s := range c.Settings {
 		s.Found.Item = s.Section() + "." + strings.Join(s.Key, ".")
 	}
-	// In a file with a key that cannot be read, a rollback could not put moved elements back in their order.
+	// If a key of a file cannot be read, no item of that file may be written in the form moved. A rollback could not
+	// put the moved elements of a list back in their old order.
 	damaged := map[generations.Path]bool{}
 	for _, item := range c.Items {
 		if item.Found.Kind == generations.Key && item.Found.Value == nil && !item.State {
@@ -98,7 +102,9 @@ func (r *run) proposeNew() {
 			proposals[item], r.proposals = p, append(r.proposals, p)
 		}
 	}
-	for _, p := range c.Plugins { // a plugin that init left out is captured only on request
+	// If the source already has a plugin's key under [settings], init left the plugin out. It then counts as older than
+	// the first switch, and is captured only if the user names it.
+	for _, p := range c.Plugins {
 		setting := r.sourceKey(string(emitters.Settings), p.Target, p.Key)
 		proposals[p.Item].earlier = proposals[p.Item].earlier || r.sources.defines(setting...)
 	}
@@ -138,7 +144,8 @@ func (r *run) skipClashes(proposals map[*homes.Item]*proposal) {
 	for _, e := range r.plan.Entries {
 		has[e.Item] = true
 	}
-	// Some agents take a command as a skill, so the two share their names.
+	// checkName skips an item whose name is taken in its feature f. If the name is taken in the rival feature, the item
+	// does not go to every agent: some agents get a command as a skill, so the two would collide.
 	checkName := func(item *homes.Item, f, rival emitters.Feature, name, file string) {
 		for _, dir := range r.listedDirs(f) {
 			has[f.Item(name)] = has[f.Item(name)] || r.sources.read(path.Join(dir, file)).exists
@@ -165,14 +172,14 @@ func (r *run) skipClashes(proposals map[*homes.Item]*proposal) {
 		case s.Off:
 			s.Skip("it is turned off")
 		case string(r.sources.layers[0].get(append(table, "enabled")...)) == "false" && r.asksFor(proposals[s.Item]):
-			// init wrote it turned off, and the writer replaces that table
+			// Not a clash: init wrote this same server with enabled = false, and the capture replaces that table.
 		case r.sources.defines(table...):
 			s.Skip(nameTaken)
 		}
 	}
 }
 
-// newlyKept lists the IDs that --keep names among proposals, and that the source does not remember yet.
+// newlyKept lists the IDs given to --keep that name one of proposals, and that are not in the source's keep list yet.
 func (r *run) newlyKept(proposals []*proposal) []string {
 	return filter(r.contents.Keep, func(id string) bool {
 		isNamed := func(p *proposal) bool { return homes.Selection{Keep: []string{id}}.AsksFor(p.ID, "") }
@@ -197,7 +204,9 @@ func (w *writer) skipUnwritten() {
 	w.proposals = filter(w.proposals, func(p *proposal) bool {
 		if p.SkipReason == "" && !p.isEdit() && (w.proposalOf[p.Item] == nil || p.entry.Kind == generations.Tree &&
 			p.entry.Section() == string(emitters.Files)) {
-			return false // the setting was captured as a plugin, or the directory as its files
+			// Nothing to report: this is a setting that was captured as a plugin, or a directory whose files have
+			// proposals of their own.
+			return false
 		} else if !p.Stray || p.entry.Kind != generations.File || w.written[p.Item] != nil {
 			p.earlier = p.earlier && (!p.Stray || p.SkipReason != "")
 			return true

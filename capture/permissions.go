@@ -9,14 +9,16 @@ import (
 	"cinch/switch/ledger"
 )
 
-// permissions writes the rules that all agents with rules have or, if there are none, the
-// first agent's. With --share it writes all rules. The other rules stay settings of their agents.
+// permissions writes [permissions]. That section has one list of agents, so it gets only the rules that are the same in
+// every home that has rules. If no rule is, it gets the first home's rules, and with --share it gets all rules. The
+// remaining rules are written later, as settings of their own agents.
 func (w *writer) permissions() {
 	rules := filter(toWrite(w, w.contents.Settings), func(s *homes.Setting) bool {
 		failed := w.failed[s.Item]
 		return s.Permission.Text != "" && failed&portable == 0 && (!s.Reworded || failed&moved == 0)
 	})
-	// Two decisions for one pattern stay settings, since [permissions] would keep only the stricter one.
+	// A pattern with two decisions, such as allow in one agent and deny in another, stays in the agents' settings.
+	// [permissions] would keep only the stricter decision.
 	subject := func(s *homes.Setting) [2]string { return [2]string{s.Permission.Kind, s.Permission.Text} }
 	groups := filter(grouped(rules, subject), func(group []*homes.Setting) bool {
 		return !slices.ContainsFunc(group, func(s *homes.Setting) bool { return s.Permission != group[0].Permission })
@@ -41,7 +43,7 @@ func (w *writer) permissions() {
 			groups[i] = filter(group, func(s *homes.Setting) bool { return slices.Contains(holders, s.Target) })
 		}
 	}
-	// A section that the source has may be for other agents than these rules are.
+	// Add nothing to an existing [permissions] that is for other agents than these rules, or that sets enabled.
 	differs := func(key string) bool {
 		return !equal(w.homeTable(holders[0], section).get(key), narrowing.Get(key))
 	}

@@ -22,8 +22,8 @@ import (
 	"cinch/switch/scope"
 )
 
-// newSourceDir returns the directory that was named, else the one where cinch
-// would look for a source.
+// newSourceDir returns the directory for a new source: the one that named or --source gives, or else the one where
+// cinch looks for a source.
 func newSourceDir(w *workspace.Workspace, named string) (string, error) {
 	site, err := w.Site()
 	if err != nil {

@@ -40,7 +40,9 @@ func (r *run) pinPlugins() {
 	r.pins.Fetching = func(names []string) (context.Context, func()) {
 		ctx, done := fetching(names)
 		ctx, cancel := context.WithDeadline(ctx, deadline)
-		context.AfterFunc(ctx, cancel) // git may still ask for a password after done
+		// The context lasts until the deadline, and not only until done is called, since git may still be asking for a
+		// password then.
+		context.AfterFunc(ctx, cancel)
 		return ctx, done
 	}
 	each(r.fetchPlugin)
@@ -66,7 +68,8 @@ func (r *run) pinClone(p *homes.InstalledPlugin) (err error) {
 	return err
 }
 
-// fetchPlugin fetches what else a plugin needs, and checks that the pinned files are those that the agent runs.
+// fetchPlugin fetches a plugin's marketplace, and any other repository that the marketplace names for the plugin. It
+// checks that the pinned files are those that the agent runs.
 func (r *run) fetchPlugin(p *homes.InstalledPlugin) error {
 	dir, err := r.fetch(p.Marketplace, "")
 	if err != nil {
@@ -117,7 +120,8 @@ func (w *writer) plugins() {
 			w.writtenAs(emitters.Plugins.Item(p.Name), p.Item)
 			w.claim(p.Item, ledger.Claim{Entry: *p.Found})
 			w.stateOf(p.Item).mustReplace = true
-			// That key was also read as a setting, which is written only if the plugin is not.
+			// The key that turns the plugin on was also read as an ordinary setting. [plugins] replaces that setting,
+			// so remove it from the source and from the items to write.
 			setting := w.sourceKey(string(emitters.Settings), p.Target, p.Key)
 			w.homeTable(p.Target).set(nil, setting...)
 			for _, s := range w.contents.Settings {

@@ -14,7 +14,8 @@ import (
 
 const repositoryReason = "the first switch would rewrite or remove it; cinch leaves it to the repository"
 
-// adoptsProject reports whether the run makes a project's source whose first switch must leave its files as they are.
+// adoptsProject reports whether the run makes a new source for a project, without --share. The first switch of such a
+// source must leave the project's existing files as they are.
 func (r *run) adoptsProject() bool { return r.isNewSource && r.ws.Project && !r.share }
 
 // rewritesProject reports whether the first switch of a project would replace or remove what the repository
@@ -41,8 +42,9 @@ func (w *writer) keepLayout(file *homes.Instructions) {
 	}
 }
 
-// hidesNested reports whether a project's file keeps its agent from reading some file in a subdirectory,
-// as CLAUDE.md does with pkg/AGENTS.md. A build would otherwise start to import those files.
+// hidesNested reports whether file keeps its agent from reading instructions in a subdirectory of the project. For
+// example, Claude Code ignores pkg/AGENTS.md if the root has a CLAUDE.md. Without import_nested = false, the build
+// would add an import, and the agent would start to read pkg/AGENTS.md.
 func (w *writer) hidesNested(file *homes.Instructions) bool {
 	for _, place := range file.Target.Places(emitters.Instructions) {
 		hiders := file.Target.Hiders(place)
@@ -63,7 +65,8 @@ func (w *writer) hidesNested(file *homes.Instructions) bool {
 	return false
 }
 
-// linksThatStay returns the paths of a project's links to the copies of a skill that the build puts at built.
+// linksThatStay returns the paths of those copies of a project's skill that are symlinks to a path in built. built
+// lists where the build puts the skill, so these links still work after the switch.
 func (w *writer) linksThatStay(copies []*homes.Skill, built []generations.Path) (links []generations.Path) {
 	for _, s := range copies {
 		isItsTarget := func(at generations.Path) bool { return w.real(at) == w.real(s.Path) }

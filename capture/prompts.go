@@ -35,7 +35,8 @@ func (w *writer) prompts(f emitters.Feature) {
 }
 
 // markdownItems writes the edited subagents, commands or rules, and the added ones. The text goes into the source's
-// file, and an agent's own fields go under native. adopt sets the checks of a new item, and returns its narrowing.
+// file, and an agent's own fields go under native. adopt is called with the copies of each new item: it sets how the
+// item is checked, and returns the keys that say which agents get the item.
 func (w *writer) markdownItems(
 	f emitters.Feature, added []*homes.PromptFile, adopt func(copies []*homes.PromptFile) value.Object,
 ) {
@@ -49,7 +50,8 @@ func (w *writer) markdownItems(
 		if p.isEdit() {
 			was = w.promptIn(p, p.written).Text
 		} else {
-			// The item stays where it is if the home's file is a link to a file of the source with its name and text.
+			// If the home's file is a symlink to a file of the source with the same name and text, use that file.
+			// Otherwise make a copy in the source.
 			at, was = w.linkedSourcePath(first.Path), first.Data
 			if !strings.HasSuffix(at, "/"+first.Title+".md") || !bytes.Equal(first.Text, was) {
 				at, was = path.Join(w.ownDir(f), first.Title+".md"), nil
@@ -72,7 +74,8 @@ func (w *writer) markdownItems(
 	}
 }
 
-// promptKeys returns the override that has the agents' own fields of a subagent or command.
+// promptKeys returns the keys for overrides.NAME of a subagent or command: a native table with each agent's own fields.
+// It returns nil if no copy has such fields.
 func promptKeys(copies ...*homes.PromptFile) value.Object {
 	var native value.Object
 	for _, prompt := range copies {

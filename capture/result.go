@@ -25,10 +25,10 @@ type Outcome struct {
 	ID      string
 	Harness string
 	Item    string
-	// Place names its file and key for people.
+	// Place names the item's file and key, in a form for messages.
 	Place  string
 	Reason string
-	// Earlier marks what was there before the first switch, and was not asked for.
+	// Earlier is set if the home had the item before the first switch, and neither --only nor --keep names it.
 	Earlier bool
 }
 

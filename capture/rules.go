@@ -16,7 +16,8 @@ import (
 func (w *writer) rules() {
 	texts := map[string][]byte{} // the source's text of each rule, which is that of its first copy
 	added := filter(toWrite(w, w.contents.Rules), func(rule *homes.PromptFile) bool {
-		if !w.adoptsProject() { // the file may be written anew, and no agent needs a byte order mark
+		// Here the switch may rewrite the rule's file, so a byte order mark can be dropped. No agent needs one.
+		if !w.adoptsProject() {
 			rule = rule.WithoutBOM()
 		}
 		if !rule.IsBuiltFrom(rule.Text) || w.failed[rule.Item]&portable != 0 {
@@ -38,8 +39,9 @@ func (w *writer) rules() {
 	})
 }
 
-// ruleAudience narrows a rule to the targets that read one of its files now, unless it is
-// shared. Either way it leaves out the targets that keep another rule of the same name.
+// ruleAudience returns the keys that say which agents get a new rule, or nil if all do. The targets that read one of
+// its copies now always get it. If w.shares allows, so do the other targets, except those that read a different rule of
+// the same name.
 func (w *writer) ruleAudience(copies []*homes.PromptFile) value.Object {
 	shared := !slices.ContainsFunc(copies, w.importsNeighbour) && w.shares(emitters.ScopedRules, itemsOf(copies))
 	others := filter(w.contents.Rules, func(rule *homes.PromptFile) bool {
@@ -82,7 +84,8 @@ func (w *writer) claimRulesForInstructions(built map[string][]*generations.Entry
 	}
 }
 
-// withoutRules takes the texts of the rules that --share has added out of built instructions.
+// withoutRules removes the rules' texts from built instructions, so that the rest can be compared with the home's text.
+// With --share, the build adds a rule to the instructions of an agent that has no place for rules.
 func (w *writer) withoutRules(text string) string {
 	for _, rule := range toWrite(w, w.contents.Rules) {
 		body := strings.Trim(withoutCR(frontmatter.Parse(rule.Text).Body), "\n")

@@ -12,7 +12,7 @@ import (
 	"cinch/switch/ledger"
 )
 
-// servers writes one table for each name.
+// servers writes the edited and the new MCP servers, with one [mcp_servers.NAME] table for each name.
 func (w *writer) servers() {
 	skipDiffering(w, w.contents.Servers, func(a, b *homes.Server) bool {
 		return a.Parts[homes.Transport].Equal(b.Parts[homes.Transport])
@@ -31,7 +31,7 @@ func (w *writer) servers() {
 			keys = append(keys, w.serverAudience(copies)...)
 		}
 		keys = withTable(keys, "native", w.withEveryAgent(native, t, copies))
-		if isDisabled(first) && !p.isEdit() { // cinch then leaves the agents' own entries alone
+		if isDisabled(first) && !p.isEdit() { // with enabled = false, a switch leaves the agents' own entries alone
 			keys = keys.With("enabled", value.JSON("false"))
 		}
 		t.write(keys, func(e *generations.Entry) value.Object {
@@ -45,8 +45,8 @@ func (w *writer) servers() {
 
 func isDisabled(s *homes.Server) bool { return s.Secret || s.Off }
 
-// compatibleServers returns the new servers of one name that one table can represent, and skips the others. If
-// some of them are in use, it returns only those.
+// compatibleServers takes the new servers of one name, returns those that one table can describe, and skips the others.
+// A copy that is turned off or holds a credential is skipped too, unless all the copies are like that.
 func (w *writer) compatibleServers(copies []*homes.Server) []*homes.Server {
 	first := copies[max(slices.IndexFunc(copies, func(s *homes.Server) bool { return !isDisabled(s) }), 0)]
 	for _, s := range copies {
@@ -62,11 +62,13 @@ func (w *writer) compatibleServers(copies []*homes.Server) []*homes.Server {
 	return toWrite(w, copies)
 }
 
-// partForm says whether one part of a server is written under the portable keys, under native, both, or not at all.
+// partForm says where one part of a server, such as its command or its headers, is written: under the portable keys,
+// which every agent gets, under native.AGENT, in both places, or in neither.
 type partForm func(s *homes.Server, part int) (portable, native bool)
 
-// partForms chooses the forms of a server's parts. What all copies share is portable, if the portable keys can
-// express it. An edit writes only the parts that were changed, and keeps a part under native if it is there.
+// partForms chooses where each part of a server is written. For a new server, a part that is the same in all copies
+// goes under the portable keys, if those can express it. For an edit, only the changed parts are written, and a part
+// that the source has under native stays there.
 func (w *writer) partForms(t table, copies []*homes.Server) partForm {
 	first := copies[0]
 	if t.by.isEdit() {
@@ -111,8 +113,9 @@ func serverKeys(formOf partForm, copies ...*homes.Server) (keys, native value.Ob
 	return keys, native
 }
 
-// withEveryAgent adds an empty native table for each agent that has a server now, if another agent's has an
-// essential field. The build gives such a server only to the agents with a native table.
+// withEveryAgent handles a server whose native fields include an essential one, such as a login or a limit on tools.
+// The build gives such a server only to agents with a native table. So withEveryAgent adds an empty table for each
+// other agent that has the server now.
 func (w *writer) withEveryAgent(native value.Object, t table, copies []*homes.Server) value.Object {
 	if !slices.ContainsFunc(copies, func(s *homes.Server) bool {
 		return s.Dialect.EssentialField(value.Fields(native.Get(s.Target.Agent.ID))) != ""
@@ -131,8 +134,8 @@ func (w *writer) withEveryAgent(native value.Object, t table, copies []*homes.Se
 	return native
 }
 
-// checkServer sets the check that the build reproduces a server that is written to t, and claims a new server's
-// entries. A new server that is written turned off gets a comment instead.
+// checkServer sets reproducedBy for the server that is written to t, and claims the entries of a new server. A new
+// server with enabled = false gets neither, but a TOML comment that says how to turn it on.
 func (w *writer) checkServer(t table, copies []*homes.Server, formOf partForm) {
 	first, header := copies[0], "["+dotted(t.key...)+"]"
 	switch {
@@ -161,7 +164,8 @@ func (w *writer) checkServer(t table, copies []*homes.Server, formOf partForm) {
 	}
 }
 
-// serverAudience is audience for a new server, which is not shared if its agent restricts its tools.
+// serverAudience returns the keys that say which agents get a new server. If an agent has a deny or ask rule for the
+// server's tools, only the agents that have the server now get it.
 func (w *writer) serverAudience(copies []*homes.Server) value.Object {
 	if slices.ContainsFunc(copies, w.isRestricted) {
 		return w.narrowing(emitters.Servers, targetsOf(itemsOf(copies)))
@@ -169,7 +173,8 @@ func (w *writer) serverAudience(copies []*homes.Server) value.Object {
 	return w.audience(emitters.Servers, itemsOf(copies))
 }
 
-// spellProgram returns a server's keys with the program as the source spells it, unless the program was changed.
+// spellProgram returns now, the keys of an edited server. If the edit changed only the command's arguments, the first
+// word of the command is taken from the source's table, since the build may have expanded that word in the home.
 func spellProgram(now, was value.Object, table table) value.Object {
 	old, next, own := words(was.Get("command")), words(now.Get("command")), words(table.get("command"))
 	if len(old) == 0 || len(next) == 0 || len(own) == 0 || old[0] != next[0] || slices.Equal(old, next) {
@@ -178,8 +183,8 @@ func spellProgram(now, was value.Object, table table) value.Object {
 	return now.With("command", value.Strings(append(own[:1], next[1:]...)))
 }
 
-// isRestricted reports whether its agent has a deny or ask rule for a server's tools, as in mcp__SERVER__TOOL.
-// Such a rule stays a setting of that agent, so another agent would get the server without it.
+// isRestricted reports whether a server's agent has a deny or ask rule for the server's tools, as in mcp__SERVER__TOOL.
+// Such a rule stays a setting of that agent, so another agent would get the server without the rule.
 func (w *writer) isRestricted(s *homes.Server) bool {
 	key := s.Target.Agent.Permissions.Key
 	prefix := "mcp__" + strings.NewReplacer(".", "_", " ", "_").Replace(s.Name) + "__"
@@ -202,7 +207,8 @@ func (w *writer) isRestricted(s *homes.Server) bool {
 	return false
 }
 
-// notePrefix starts each line of the comment above a disabled server, which tells it from the user's comments.
+// notePrefix starts each line of the TOML comment that cinch writes above a disabled server. removeNote uses it to tell
+// those lines from the user's own comments.
 const notePrefix = "cinch: "
 
 // removeNote removes the lines with notePrefix from the comment above the table with this header.

@@ -15,14 +15,15 @@ type settingKey struct {
 	value value.JSON
 }
 
-// settings writes what all of an agent's homes share under its table, and the rest for each home. An edited setting
-// is changed where the source has it.
+// settings writes the new and the edited settings. A new value that all of an agent's homes have is written once, for
+// the agent. Any other new value is written for its home alone. An edited setting is changed where the source has it.
 func (w *writer) settings() {
 	all := filter(toWrite(w, w.edited.Settings, w.contents.Settings), func(s *homes.Setting) bool {
 		if s.Value == nil && w.stateOf(s.Item).name == "" {
 			s.Skip("[permissions] has another agent's rules")
 		}
-		return s.Value != nil && w.stateOf(s.Item).name == "" // a setting with a name is in [permissions]
+		// A setting has a name at this point only if w.permissions has written it into [permissions].
+		return s.Value != nil && w.stateOf(s.Item).name == ""
 	})
 	var keys []settingKey
 	targetAndKey := func(s *homes.Setting) string { return s.Target.ID() + " " + dotted(s.Key...) }
@@ -65,7 +66,8 @@ func (w *writer) settings() {
 	}
 }
 
-// sourceKey is where a source has a key of an agent's settings.
+// sourceKey returns the source's full key for a key of an agent's settings. For example, model becomes
+// settings.claude.model.
 func (r *run) sourceKey(section string, t *emitters.Target, key []string) []string {
 	full := []string{section, t.Agent.ID}
 	for _, name := range key {

@@ -34,10 +34,12 @@ func (w *writer) noteWhatIsNotShared(c *Created) {
 	}
 }
 
-// isManualOnlyInOwnAgent reports whether a skill is hidden from the model only by a file that one agent reads.
+// isManualOnlyInOwnAgent reports whether a skill is hidden from the model by a file that only one agent reads, such as
+// Codex's agents/openai.yaml, and not by its front matter. Other agents' models could then start the skill.
 func (w *writer) isManualOnlyInOwnAgent(skill *homes.Skill) bool {
 	read := func(name string) []byte {
-		data, _ := disk.ReadFile(w.site.Abs(skill.Path.Join(name)), document.MaxSize) // the import has just read it
+		// The error is ignored, since init has just read the skill's files without one.
+		data, _ := disk.ReadFile(w.site.Abs(skill.Path.Join(name)), document.MaxSize)
 		return data
 	}
 	return slices.ContainsFunc(w.targets, func(t *emitters.Target) bool {

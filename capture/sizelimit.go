@@ -16,8 +16,9 @@ import (
 	"cinch/switch/plan"
 )
 
-// keepSizeLimit keeps an agent that cuts a project's instructions from loading more of them than now. It gives the
-// agent's limit a default that is larger only by the markers, so that a build does not raise the limit further.
+// keepSizeLimit handles an agent that reads only the first bytes of a project's instructions, as Codex does. If the
+// text is over that limit, a build would raise the limit, and the agent would load more than now. So keepSizeLimit sets
+// the limit in [defaults]: the old one, plus the bytes of the markers that cinch puts around its block.
 func (w *writer) keepSizeLimit(file *homes.Instructions) {
 	for _, t := range w.readers[file] {
 		d := &t.Agent.Instructions
@@ -32,7 +33,7 @@ func (w *writer) keepSizeLimit(file *homes.Instructions) {
 		after, err := withMarkers(before, file)
 		w.fail(err)
 		added := len(after) - len(before)
-		if len(before) > d.ProjectMaxBytes { // the end marker comes after the cut
+		if len(before) > d.ProjectMaxBytes { // the agent stops reading before the end marker, so count only the start
 			added = max(0, bytes.Index(after, before[:d.ProjectMaxBytes]))
 		}
 		w.keptLimits = append(w.keptLimits, t.Agent)

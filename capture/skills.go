@@ -16,7 +16,8 @@ import (
 	"cinch/switch/ledger"
 )
 
-// loaders lists those of targets that load a skill from one of paths.
+// loaders lists the targets that load a skill from one of paths. flaws are the faults in the skill's front matter, for
+// which some agents reject a skill.
 func (r *run) loaders(targets []*emitters.Target, flaws emitters.Flaw, paths ...generations.Path) []*emitters.Target {
 	return filter(targets, func(t *emitters.Target) bool {
 		isLoaded := func(path generations.Path) bool { return homes.LoadedBy(t, r.contents.Own, path, flaws) }
@@ -78,7 +79,8 @@ func (w *writer) skillDir(p *proposal, copies []*homes.Skill) (dir string, isCom
 		return up.dir, true
 	}
 	for _, s := range copies {
-		// Where each file is a link of its own, the directory around them is the skill.
+		// Follow SKILL.md and not the skill's directory, since stow may link each file separately. The directory that
+		// holds the real SKILL.md is then the skill in the source.
 		at := path.Dir(w.linkedSourcePath(s.Path.Join(emitters.SkillFile)))
 		if path.Base(at) != s.Name || len(s.LeftOut) > 0 {
 			continue
@@ -91,8 +93,8 @@ func (w *writer) skillDir(p *proposal, copies []*homes.Skill) (dir string, isCom
 	return path.Join(w.ownDir(emitters.Skills), copies[0].Name), false
 }
 
-// editedSkillDir returns the source's directory for an edit of a skill. An input's skill cannot take an edit, so it
-// gets a copy in the source, which wins over the input's.
+// editedSkillDir returns the source's directory for an edit of a skill. cinch never writes to an input, so an input's
+// skill gets a copy in the source. The build then uses that copy in place of the input's skill.
 func (w *writer) editedSkillDir(p *proposal) string {
 	if source.InputOf(p.origin.File) != "" {
 		return path.Join(w.ownDir(emitters.Skills), p.entry.Name())
@@ -115,7 +117,7 @@ func (w *writer) writeSkill(p *proposal, dir string, now content.Tree) {
 	for _, f := range slices.Concat(was, now) {
 		_, wasWritten := was.Find(f.Path)
 		if was.Has(f) && now.Has(f) || wasWritten && !was.Has(f) {
-			continue // the file is unchanged, or was merged as a file of was
+			continue // f is unchanged, or is the new version of a file in was, which the loop has merged already
 		}
 		at, live := path.Join(dir, f.Path), w.readFile(liveDir+"/"+f.Path)
 		if linked, ok := source.LinkedFile(f.Path); ok && wasWritten && live.exists && !versionIn(w.draft, at).exists {
@@ -155,7 +157,8 @@ func (w *writer) deletedLink(sourceDir, liveDir, file string) (link string) {
 
 // checkSkills claims each skill, and rejects those that cannot move to where the build puts them.
 func (w *writer) checkSkills(built map[string][]*generations.Entry) {
-	// Agents that the source does not name also read a project, and the common directory.
+	// observers are the targets that must load the same skills after the switch. Agents outside the source count too,
+	// since they also read a project's files and the common directory ~/.agents/skills.
 	observers := slices.Clone(w.targets)
 	for _, agent := range w.known.All() {
 		if home := cmp.Or(agent.Home.Project, "."); w.ws.Project {
@@ -170,8 +173,10 @@ func (w *writer) checkSkills(built map[string][]*generations.Entry) {
 		for _, e := range built[emitters.Skills.Item(first.Name)] {
 			paths = append(paths, e.Path)
 			if e.Content != first.Files.Hash() {
-				flaws = 0                       // the build has repaired it
-				if e.Kind == generations.Tree { // and not the command that some agents get for a manual skill
+				flaws = 0 // the build has changed the skill, which repairs its flaws
+				// Only a Tree is a skill. Some agents get a command file in place of a skill that only the user may
+				// start.
+				if e.Kind == generations.Tree {
 					w.stateOf(first.Item).adaptation = w.adaptation(copies, e.Content)
 				}
 			}
@@ -197,7 +202,8 @@ func (w *writer) checkSkills(built map[string][]*generations.Entry) {
 	}
 }
 
-// adaptation says what the build changes in a skill to make the tree built.
+// adaptation describes how the build changes a skill, as in "add agents/openai.yaml". built is the hash of the changed
+// skill's files.
 func (w *writer) adaptation(copies []*homes.Skill, built content.Hash) string {
 	files, err := w.built.Contents.Tree(built)
 	w.fail(err)
@@ -217,7 +223,8 @@ func (w *writer) adaptation(copies []*homes.Skill, built content.Hash) string {
 // claimSkill claims one copy of a skill, which the build puts at paths.
 func (w *writer) claimSkill(s *homes.Skill, copies []*homes.Skill, paths []generations.Path) {
 	claim := ledger.Claim{Entry: generations.Entry{Kind: generations.Tree, Path: s.Path}, Files: s.Files}
-	// In a home, a link to another copy, as `npx skills` makes them, becomes a directory of its own.
+	// `npx skills` installs a skill once, and symlinks it into each home. Outside a project, such a link is claimed
+	// too, so that the switch replaces it with a directory.
 	isTarget := func(other *homes.Skill) bool {
 		return w.link(other.Path) == "" && w.real(other.Path) == w.real(s.Path)
 	}

@@ -18,11 +18,11 @@ import (
 
 // sourceFiles holds the source's own files as they were before the capture.
 type sourceFiles struct {
-	// draft holds no captured change, and knows which files have been read.
+	// draft is the source without any captured change. Each writer works on a copy of it.
 	draft *draft.Draft
 	main  string // the name of agentic.toml
-	// layers lists each TOML file's top and then its [[when]] blocks, in the
-	// order in which they are merged.
+	// layers lists each TOML file's top level and then its [[when]] blocks, in the order in which the loader merges
+	// them.
 	layers []layer
 }
 
@@ -52,7 +52,8 @@ func openSources(d *draft.Draft, src *source.Source) (*sourceFiles, error) {
 	return s, nil
 }
 
-// read returns a file of the source. A file that the loader did not need may be unreadable.
+// read returns a file of the source as it was before the capture. The result's err may be set even though the source
+// has loaded, since the loader does not read every file.
 func (s *sourceFiles) read(rel string) version { return versionIn(s.draft, rel) }
 
 // versionIn returns a file as a draft has it.
@@ -81,7 +82,7 @@ func (r *run) readFile(path string) version {
 func (l layer) path(key ...string) document.Path { return slices.Concat(l.at, document.Keys(key...)) }
 
 func (l layer) get(key ...string) value.JSON {
-	v, _ := l.doc.Get(l.path(key...)) // a key below a value is not there
+	v, _ := l.doc.Get(l.path(key...)) // Get fails only if a part of the key is not a table, and the key is then absent
 	return v
 }
 
@@ -93,8 +94,9 @@ type view struct {
 	key        []string
 }
 
-// view returns the view of the table at key. A [[when]] block with an os or a host is included only if origin is
-// in it.
+// view returns the view of the table at key for the target t. It has the top-level layers, the layer that contains
+// origin, and the [[when]] blocks for t's profiles. A block with an os or host condition may not apply to this machine,
+// so it is included only if it contains origin.
 func (s *sourceFiles) view(t *emitters.Target, origin generations.Origin, key ...string) view {
 	v := view{forNewKeys: s.layers[0], key: key}
 	for _, l := range s.layers {
@@ -144,7 +146,8 @@ func (s *sourceFiles) defines(key ...string) bool {
 	return slices.ContainsFunc(s.layers, func(l layer) bool { return l.get(key...) != nil })
 }
 
-// stored reads an entry's file from the store or, for a directory, the file with this name. e may be nil.
+// stored reads the content of a file entry from the store. If e is a directory, it reads the file name inside e. A nil
+// e gives the zero version.
 func (r *run) stored(e *generations.Entry, name string) version {
 	if e == nil {
 		return version{}

@@ -15,9 +15,10 @@ import (
 type table struct {
 	view
 	w *writer
-	// header is the start of the table's key that a new table gets as its header. The rest is part of each line.
+	// header is the part of the table's key that goes between the brackets if the table has to be added. The rest
+	// starts each line: with the header skills, skills.overrides.x gives `overrides.x.KEY = ...` under [skills].
 	header []string
-	// by is the item that the table belongs to, or nil.
+	// by is the proposal for which the table is changed, or nil.
 	by *proposal
 	// home is set if the changes must not reach the agent's other homes.
 	home *emitters.Target
@@ -30,7 +31,7 @@ type keyEdit struct {
 	by   *proposal
 }
 
-// newTable is some lines that are added to agentic.toml, below a header.
+// newTable is a table to append to agentic.toml: a comment, a header, and the lines below the header.
 type newTable struct {
 	header, comment string
 	lines           []string
@@ -67,8 +68,9 @@ func (t table) below(key ...string) table {
 	return t
 }
 
-// write gives an item's table the keys that the item has in the home now. For an edit, keysOf reads an entry of the
-// item in the same way, and only the keys that the user has changed are written.
+// write changes an item's table to match now, the keys that the item has in the home. For an edit, it writes only the
+// keys that the user has changed. To find those, it calls keysOf to convert the entry that cinch last wrote, and the
+// one that the source builds, into keys like now.
 func (t table) write(now value.Object, keysOf func(*generations.Entry) value.Object) {
 	if t.by.isEdit() {
 		t.merge(keysOf(t.by.written), now, keysOf(t.by.entry))
@@ -77,9 +79,9 @@ func (t table) write(now value.Object, keysOf func(*generations.Entry) value.Obj
 	}
 }
 
-// merge calls change for each field that differs between was and now, below a prefix. It changes a table of agents,
-// such as native, agent by agent. For an edit it does the same with an agent's native fields, and with a table
-// that the source has, such as set_env.
+// merge calls change for each field that differs between was and now. prefix is the key of those objects in t. It
+// recurses into native, matcher and events, so that other agents' values there stay. For an edit it also recurses into
+// one agent's native fields, and into a table that the source has, such as set_env.
 func (t table) merge(was, now, wanted value.Object, prefix ...string) {
 	for _, name := range changedNames(was, now) {
 		key, old, next, want := append(slices.Clip(prefix), name), was.Get(name), now.Get(name), wanted.Get(name)
@@ -88,15 +90,17 @@ func (t table) merge(was, now, wanted value.Object, prefix ...string) {
 		if isByAgent || t.by.isEdit() && (isNative || prefix == nil && t.get(name).Kind() == '{') {
 			t.merge(value.Fields(old), value.Fields(next), value.Fields(want), key...)
 			continue
-		} else if len(key) == 3 { // an edited native field; the reader has searched all other values
+		} else if len(key) == 3 {
+			// The key is native.AGENT.FIELD. Check its value for credentials; other values were checked when read.
 			t.by.CheckValue(t.w.site, key[2:], next)
 		}
 		t.change(old, next, want, key...)
 	}
 }
 
-// change sets a key that was changed in a home from was to now. wanted is the value that the source builds. The
-// item is skipped if the source has another change of the key, or does not have a key that is to be removed.
+// change sets a key that was changed in a home from was to now. wanted is the value that the source builds. The item is
+// skipped if the source has changed the key too since the last switch. It is also skipped if the user removed a key
+// that the source lacks, since the build generates such a key.
 func (t table) change(was, now, wanted value.JSON, key ...string) {
 	switch {
 	case equal(wanted, now):
@@ -155,8 +159,9 @@ func (t table) add(list value.JSON, key ...string) {
 	}
 }
 
-// put changes a key. If the source has a place for the key, put makes the edits there. Otherwise it adds a line that
-// sets the key to v in a new table.
+// put changes a key. Usually it queues the edits for the source's existing TOML. A new key becomes the line `key = v`
+// in a new table instead, if the source lacks the key's section, or if the key is for only one of an agent's homes and
+// that home has no [[when]] block yet.
 func (t table) put(v value.JSON, key []string, edits ...document.Edit) {
 	w, full := t.w, slices.Concat(t.key, key)
 	at, old := t.find(key...)
@@ -176,7 +181,7 @@ func (t table) put(v value.JSON, key []string, edits ...document.Edit) {
 	}
 }
 
-// newTable returns the new table with this header.
+// newTable returns the table with this header from w.newTables, and adds one if there is none.
 func (w *writer) newTable(header, comment string) *newTable {
 	for _, t := range slices.Backward(w.newTables) {
 		if t.header == header {
@@ -187,8 +192,8 @@ func (w *writer) newTable(header, comment string) *newTable {
 	return w.newTables[len(w.newTables)-1]
 }
 
-// address is equal for edits that change the same key. Appends of different elements to one list do not conflict,
-// so they have different addresses.
+// address returns a string that is equal for two edits of the same key. Appends of different elements to one list do
+// not conflict, so they have different addresses.
 func (e keyEdit) address() string {
 	address := fmt.Sprint(e.file, e.Path)
 	if e.Op == document.Append {
@@ -209,7 +214,7 @@ func (w *writer) flush() {
 		}
 		w.fail(w.draft.EditTOML(inFile[0].file, edits...))
 	}
-	// Profiles and inputs come first, since other tables name them. Blocks come last.
+	// Profiles and inputs come first, since other tables name them. [[when]] blocks come last.
 	rank := func(t *newTable) int {
 		start, _, _ := strings.Cut(t.header, ".")
 		return map[string]int{"[profiles": -2, "[inputs": -1, "[[when]]": 1}[strings.SplitN(start, "\n", 2)[0]]
@@ -238,7 +243,7 @@ func sectionComment(section string) string {
 	}[section]
 }
 
-// keyLine writes a key. A list that is too long for one line is filled into several.
+// keyLine returns the TOML text `key = value`. A list that is too long for one line is wrapped.
 func keyLine(key []string, v value.JSON) string {
 	const width = 100
 	line := dotted(key...) + " = " + value.InlineTOML(v)
@@ -257,5 +262,5 @@ func keyLine(key []string, v value.JSON) string {
 	return dotted(key...) + " = [\n" + strings.Join(rows, "\n") + "\n]"
 }
 
-// dotted spells a key as TOML does.
+// dotted joins the parts of a key with dots, and quotes the parts that TOML requires quotes for.
 func dotted(key ...string) string { return strings.Join(mapped(key, value.TOMLKey), ".") }

@@ -22,9 +22,9 @@ import (
 	"cinch/switch/scope"
 )
 
-// tongsInstall is an installation of tongs-agents.
+// tongsInstall is an installation of tongs-agents, another tool that sets up agents. Init can take over its source.
 type tongsInstall struct {
-	// dir is its dotfiles directory.
+	// dir is the directory with the source of tongs-agents.
 	dir string
 
 	ws     *workspace.Workspace
@@ -34,14 +34,14 @@ type tongsInstall struct {
 	state  string
 	// digests holds, by tongs-agents' ID, the SHA-256 of each entry that tongs-agents wrote.
 	digests map[string][]string
-	// edited lists the paths of the entries that have changed since.
+	// edited lists the paths of the entries that have changed since tongs-agents wrote them.
 	edited []generations.Path
 	result *Created
 	claims []ledger.Claim
 }
 
-// findTongs returns the installation whose source is in dir or, unless dir was
-// named, wherever its config.toml says. It returns nil if there is none.
+// findTongs returns the installation of tongs-agents whose source is in dir, or nil. If dir has no source and the user
+// did not name dir, it looks in the directory that the config.toml of tongs-agents names.
 func findTongs(w *workspace.Workspace, dir string, named bool) (*tongsInstall, error) {
 	site, err := w.Site()
 	if err != nil || w.Project {
@@ -103,8 +103,8 @@ func (t *tongsInstall) takeOver(more []source.Profile) (*Created, error) {
 		&scope.LedgerEdit{Owner: src.Owner, Apply: func(own *ledger.Owner) { own.Claims = claims }})
 }
 
-// adoptProfiles copies the profiles of tongs-agents into cinch's config.toml,
-// gives one to each other home that it recorded, and loads the source.
+// adoptProfiles copies the profiles of tongs-agents into cinch's config.toml, and loads the source. It also adds a
+// profile for each home that has none, and that is in more or in the installs.json of tongs-agents.
 func (t *tongsInstall) adoptProfiles(more []source.Profile) (*source.Source, error) {
 	config := source.ConfigPath(t.ws.Env.Get, t.site.Home)
 	pins, err := t.ws.OpenPins(t.draft.Main)
@@ -184,7 +184,7 @@ func homeKeysOf(known *agents.Set, profile value.JSON) value.JSON {
 	return kept.Value()
 }
 
-// readState reads one of the state files, if it is there.
+// readState decodes a JSON file in the state directory of tongs-agents. An absent file gives the zero value.
 func readState[T any](t *tongsInstall, name string) (state T) {
 	data, err := disk.ReadFile(filepath.Join(t.state, name), document.MaxSize)
 	if err == nil {

@@ -34,7 +34,7 @@ const (
 	tongsPlugin       = ".claude-plugin/plugin.json"
 )
 
-// claim finds what tongs-agents emitted in each home.
+// claim fills t.claims with the instructions, skills and servers that tongs-agents wrote in each home.
 func (t *tongsInstall) claim(g *generations.Generation) {
 	manifest := readState[struct {
 		Entries map[string]map[string]struct {
@@ -60,7 +60,7 @@ func (t *tongsInstall) claim(g *generations.Generation) {
 	t.claimServers(&g.Manifest)
 }
 
-// wrote reports whether the manifest has one of these texts under id.
+// wrote reports whether tongs-agents wrote one of these texts for its entry id, going by the digests that it recorded.
 func (t *tongsInstall) wrote(id string, texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool {
 		sum := sha256.Sum256([]byte(text))
@@ -68,7 +68,8 @@ func (t *tongsInstall) wrote(id string, texts ...string) bool {
 	})
 }
 
-// noteEdit adds path to edited if the manifest lists it with content other than these texts.
+// noteEdit adds path to t.edited if tongs-agents recorded a digest for it that matches none of texts. texts has the
+// present content, in each form that tongs-agents may have hashed.
 func (t *tongsInstall) noteEdit(kind string, path generations.Path, texts ...string) {
 	if id := kind + ":" + t.site.Abs(path); t.digests[id] != nil && !t.wrote(id, texts...) {
 		t.edited = append(t.edited, path)
@@ -105,8 +106,9 @@ func (t *tongsInstall) claimInstructions(target generations.Target) {
 	t.claims = append(t.claims, ledger.PassageClaim(target.ID, target.Home+"/CLAUDE.md", "@"+tongsInstructions))
 }
 
-// claimSkills claims the files that tongs-agents wrote, edited or not, and any
-// other SKILL.md that would load beside one of these items.
+// claimSkills claims the skills' files that tongs-agents wrote, edited or not. It also claims any other SKILL.md in
+// that directory whose skill the source has too, since the agent would load that skill twice. items holds the target
+// and item of each entry that the source builds.
 func (t *tongsInstall) claimSkills(target generations.Target, items map[[2]string]bool) {
 	dir := target.Home.Join(tongsSkills)
 	snapshot, err := live.Look(nil, t.site.Abs(dir))
@@ -131,7 +133,8 @@ func (t *tongsInstall) claimSkills(target generations.Target, items map[[2]strin
 		}
 		claim.Files = append(claim.Files, f)
 	}
-	if stillLoads { // a skill that stays needs the plugin's manifest
+	// The directory is a plugin, so its unclaimed skills load only while its plugin.json stays.
+	if stillLoads {
 		claim.Files = filter(claim.Files, func(f content.File) bool { return f.Path != tongsPlugin })
 	}
 	if len(claim.Files) > 0 {
@@ -148,7 +151,8 @@ func (t *tongsInstall) claimServers(m *generations.Manifest) {
 			continue
 		}
 		if _, known := files[e.Path]; !known {
-			read, _ := live.ReadShared(t.site.Abs(e.Path), m.Documents[e.Path]) // the plan reports it
+			// The error is ignored, since the plan reports a file that cannot be read.
+			read, _ := live.ReadShared(t.site.Abs(e.Path), m.Documents[e.Path])
 			files[e.Path] = read.File
 		}
 		if files[e.Path] == nil {

@@ -27,7 +27,8 @@ import (
 // upstream is where `npx skills` got a skill from.
 type upstream struct {
 	input source.Input
-	// dir is the skill's path in a source, and files what the repository has there now.
+	// dir is the skill's path as a source writes it, such as @INPUT/skills/review. files lists the files that the
+	// repository has in that directory now.
 	dir   string
 	files content.Tree
 	err   error
@@ -86,7 +87,7 @@ func (r *run) findUpstream() {
 	}
 	lock := r.readSkillLock()
 	r.upstream = map[string]*upstream{}
-	repositories := map[source.Input]upstream{} // with the repository's directory as dir
+	repositories := map[source.Input]upstream{} // here dir is the repository's directory on disk
 	for _, name := range slices.Sorted(maps.Keys(lock.Skills)) {
 		entry := lock.Skills[name]
 		if entry.URL == "" && entry.Type == "github" {
@@ -130,7 +131,8 @@ func (r *run) inputFor(wanted source.Input) (source.Input, error) {
 	return wanted, nil
 }
 
-// fetch returns the directory with an input's files. If a clone is given, it pins the commit of that clone.
+// fetch pins an input, and returns the directory with its files. If clone is not "", it is the path of a local clone of
+// the repository, and the input is pinned at that clone's commit.
 func (r *run) fetch(input source.Input, clone string) (string, error) {
 	declaration := keyLine([]string{"inputs", input.Name}, edit.InputTable(input).Value())
 	if err := r.pins.Declare([]byte(declaration)); err != nil {
@@ -145,7 +147,8 @@ func (r *run) fetch(input source.Input, clone string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	resolved[0].Accepted = true // the input is kept only if it has the files that the agents already load
+	// Skip the search for hidden text: the input is used only if its files are those that the agents already load.
+	resolved[0].Accepted = true
 	return resolved[0].Dir, nil
 }
 

@@ -29,20 +29,22 @@ const (
 	forAllAgents form = 1 << iota
 	// moved lets the next switch change where or how the home has the item.
 	moved
-	// portable uses the source's own terms in place of the agent's.
+	// portable writes the item with the keys that work for every agent, such as on = ["before-tool"] for a hook, and
+	// not with the agent's own names or as a plain file.
 	portable
 )
 
 // written describes how a draft represents one item of a home.
 type written struct {
-	// name is that of a new item in the source, as in skills.review.
+	// name is the name that a new item gets in the source, such as skills.review.
 	name  string
 	forms form
 	// reproducedBy reports whether a built entry reproduces the item. It is nil if another check decides.
 	reproducedBy func(built *generations.Entry) bool
 	// claims lets the next switch replace what the home has now.
 	claims []ledger.Claim
-	// mustReplace is set if the item would load twice unless the switch uses the claims.
+	// mustReplace is set if the next switch must replace or remove all that claims lists. Otherwise the agent would
+	// load both the old copy of the item and cinch's.
 	mustReplace bool
 	// adaptation says what the build changes in a skill, as in "add agents/openai.yaml", or is "".
 	adaptation string
@@ -66,10 +68,11 @@ type writer struct {
 
 	// changed is true for each proposal that has changed the draft.
 	changed map[*proposal]bool
-	// editors lists the edits of each file and key of the source, and clashes the files and keys whose edits disagree.
+	// editors lists, for each file or key of the source, the edits that change it. clashes lists the files and keys
+	// that two edits change in different ways.
 	editors map[string][]*proposal
 	clashes []string
-	// keyEdits change the sections that the source has, and newTables are added at its end.
+	// keyEdits are changes to the TOML that the source has. newTables are appended to agentic.toml.
 	keyEdits  []keyEdit
 	newTables []*newTable
 	// newProfiles lists the profiles that the draft adds for homes that had none.
@@ -145,14 +148,15 @@ func (w *writer) mergeFile(p *proposal, rel string, was, now version) {
 	default:
 		w.noteEditor(real, p, false)
 		w.writeFile(p, rel, merged)
-		if p.isEdit() { // the reader has searched a new item
+		if p.isEdit() { // a new item was searched for credentials when it was read
 			p.Skip(w.secretInEdit(p, rel, addedLines(current.data, merged.data)))
 		}
 	}
 }
 
-// mergeMarkdown is mergeFile for a text that the build may have made from the source's file rel. The file keeps
-// its line ends and, unless the change is there, its front matter.
+// mergeMarkdown is mergeFile for a text that the build made from the source's file rel, and that may differ from the
+// file in its line ends and front matter. The file keeps its line ends. It keeps its front matter too, unless the front
+// matter of was and now differs.
 func (w *writer) mergeMarkdown(p *proposal, rel, was, now string) {
 	if was == now {
 		return
