@@ -35,7 +35,7 @@ func (d *Draft) WriteFile(name string, f File) error {
 	return d.put(path, node{kind: disk.Regular, file: file, data: f.Data})
 }
 
-// TOML parses a TOML file. One that is absent is empty.
+// TOML parses a TOML file of the draft. A missing file gives an empty document.
 func (d *Draft) TOML(name string) (*document.Doc, error) {
 	f, err := d.Read(name)
 	if err != nil {
@@ -48,8 +48,8 @@ func (d *Draft) TOML(name string) (*document.Doc, error) {
 	return doc, nil
 }
 
-// EditTOML edits a TOML file, and keeps its comments and layout. An edit that the
-// file cannot take comes back as source.Errors.
+// EditTOML edits a TOML file, and keeps its comments and layout. If an edit cannot be applied, the error is a
+// source.Errors.
 func (d *Draft) EditTOML(name string, edits ...document.Edit) error {
 	doc, err := d.TOML(name)
 	if err != nil || len(edits) == 0 {
@@ -62,8 +62,8 @@ func (d *Draft) EditTOML(name string, edits ...document.Edit) error {
 	return d.Write(name, data)
 }
 
-// CopyFiles copies some files of the directory from into the directory name. They
-// are read when they are needed, and must then still have their hashes.
+// CopyFiles copies the listed files of the directory from into the directory name. It does not read them yet, and
+// Commit fails if a file no longer has the hash that files gives for it.
 func (d *Draft) CopyFiles(name, from string, files content.Tree) error {
 	for _, f := range files {
 		path, err := d.resolve(filepath.Join(d.abs(name), f.Path))
@@ -154,7 +154,7 @@ func (d *Draft) removeAll(path string) error {
 	return d.set(path, node{})
 }
 
-// put puts a file or link at a real path, with the directories above it.
+// put puts a file or link at a real path, and adds the directories above it that are missing.
 func (d *Draft) put(path string, n node) error {
 	info, err := view{d}.Lstat(path)
 	if err != nil {

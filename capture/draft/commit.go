@@ -88,8 +88,8 @@ func (d *Draft) checkInside(project string) error {
 	return err
 }
 
-// Commit writes the changes, and the edit of the ledger if there is one, all or nothing. Whatever it replaces or
-// removes becomes a backup with this reason. The scope must be locked. The draft must not be used afterwards.
+// Commit writes the changes, and the edit of the ledger if there is one, all or nothing. It saves a backup of whatever
+// it replaces or removes, labelled with reason. The scope must be locked. The draft must not be used afterwards.
 func (d *Draft) Commit(ctx context.Context, s *scope.Scope, reason string, edit *scope.LedgerEdit) error {
 	if !d.Changed() && edit == nil {
 		return nil
@@ -139,14 +139,14 @@ func (d *Draft) work() (work plan.Work, err error) {
 			swap.Restore = map[string][]*ledger.Backup{"": {backupOf(ledger.Node{Perm: 0o755})}}
 		case n.kind == disk.Directory:
 			if swap.Files, inStep[path] = d.filesBelow(path, contents); !inStep[path] {
-				continue // the steps below it make the directory
+				continue // the steps for its contents create the directory
 			}
 		}
 		dir := resolver.Dir(filepath.Dir(path))
 		if dir.Err != nil {
 			return work, dir.Err
 		} else if dir.Path != filepath.Dir(path) {
-			return work, fmt.Errorf("%s %w", filepath.Dir(path), ErrChanged) // a link has taken its place
+			return work, fmt.Errorf("%s %w", filepath.Dir(path), ErrChanged) // the directory has become a link
 		}
 		work.Steps = append(work.Steps, &plan.Step{Path: path, Existing: dir.Existing, Home: d.Dir, Swap: swap})
 	}
@@ -180,8 +180,8 @@ func (d *Draft) filesBelow(dir string, contents *content.Set) (files content.Tre
 	return content.Sorted(files), len(files) > 0
 }
 
-// backups describes a backup of each file and link that is replaced or removed.
-// A directory that was removed is saved as one, so that one restore brings it back.
+// backups describes a backup of each file and link that is replaced or removed. A removed directory gets one backup for
+// all its contents, so that one restore brings it back.
 func (d *Draft) backups(home, reason string) (backups []ledger.Saving, err error) {
 	realHome, err := d.resolve(home)
 	if err != nil {

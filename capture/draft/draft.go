@@ -45,7 +45,7 @@ type Draft struct {
 // node is a file, a link, a directory or, as the zero node, nothing.
 type node struct {
 	kind disk.Type
-	// A regular file's content is data or, if from is set, that of the file at from.
+	// A regular file's content is in data or, if from is set, in the file on disk at the path from.
 	file   content.File
 	data   []byte
 	from   string
@@ -95,7 +95,7 @@ func (d *Draft) abs(name string) string {
 	return filepath.Join(d.Dir, name)
 }
 
-// nameOf is the name by which messages and changes give a real path.
+// nameOf returns a real path as messages and Change.Name show it: relative to Dir if it is inside, else absolute.
 func (d *Draft) nameOf(path string) string {
 	if rel, inside := generations.Below(d.Dir, path); inside && path != d.Dir {
 		return rel
@@ -119,8 +119,8 @@ func (d *Draft) Type(name string) (disk.Type, error) {
 	return info.Type, err
 }
 
-// Read returns a file, through any links, or nil if there is none. Commit refuses
-// if the file changes on disk afterwards.
+// Read returns a file's content, following links, or nil if there is no such file. Commit fails with ErrChanged if the
+// file changes on disk afterwards.
 func (d *Draft) Read(name string) (*File, error) {
 	path, err := d.resolve(d.abs(name))
 	if err != nil {

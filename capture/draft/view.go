@@ -30,7 +30,7 @@ func (d *Draft) resolveParent(path string) (string, error) {
 	return filepath.Join(dir, filepath.Base(path)), err
 }
 
-// walk follows path from the real directory at, and counts the links on the way.
+// walk resolves the links in path, starting from the real directory at. It counts them in *links, to detect a loop.
 func (d *Draft) walk(at, path string, links *int) (string, error) {
 	const maxLinks = 255
 	if filepath.IsAbs(path) {

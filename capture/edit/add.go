@@ -24,8 +24,8 @@ type Added struct {
 	// were skipped.
 	Items, Skipped []inputs.Item
 	Review         inputs.Review
-	// Unreached names the added items that no agent gets from this input, as when the source has its own item by
-	// that name.
+	// Unreached names the added items that no agent gets from this input, for example because the source has an item of
+	// its own with the same name.
 	Unreached []string
 
 	wantsAll bool // no item was named
@@ -42,7 +42,7 @@ func (e *Edit) Add(offer *Offer, chosen []inputs.Item, accept AcceptHidden) (*Ad
 	added.Items = slices.CompactFunc(added.Items, func(a, b inputs.Item) bool { return a.ID() == b.ID() })
 	err := e.tryAdding(added)
 	if _, invalid := errors.AsType[source.Errors](err); invalid && e.Draft.Changed() {
-		return added, nil // Finish reports it, and writes nothing
+		return added, nil // Finish will report the same errors, and write nothing
 	} else if err != nil {
 		return nil, err
 	} else if e.Workspace.Locked && e.Draft.Changed() {
@@ -99,8 +99,8 @@ func (a *Added) skipFaulty(faults source.Errors) bool {
 	return len(a.Items) < count
 }
 
-// chooseAll chooses every item except plugins, items that the offer skips, and items whose names another input
-// has. origins is the result of the function origins for the source.
+// chooseAll chooses every offered item except plugins, items with a SkipReason, and items whose name another input
+// already uses. origins maps each item that the source has now to its path, such as @team/skills/pdf.
 func (a *Added) chooseAll(origins map[string]string) {
 	plugins := 0
 	for _, item := range a.Offered {
@@ -133,7 +133,7 @@ func (a *Added) editDraft(d *draft.Draft) error {
 		a.listItems(doc, emitters.Skills), a.listItems(doc, emitters.Subagents), a.listItems(doc, emitters.Commands))
 	for _, item := range filter(a.Items, func(item inputs.Item) bool { return item.Feature == emitters.Plugins }) {
 		key, marketplace := document.Keys("plugins", item.Name, "marketplace"), a.sourcePath(item.Dir)
-		if written, _ := doc.Get(key); written == nil { // the loader has checked it
+		if written, _ := doc.Get(key); written == nil { // Get cannot fail, since the source has loaded
 			edits = append(edits, document.Edit{Op: document.Set, Path: key, Value: value.Quote(marketplace)})
 		} else if path.Clean(value.Text(written)) != marketplace {
 			return fmt.Errorf("the source already has a plugin named %s, from %s; remove that one first",

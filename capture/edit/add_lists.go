@@ -14,9 +14,9 @@ import (
 	"cinch/switch/document"
 )
 
-// listItems returns the edits that add the chosen items of one feature to the source. It lists them by path in
-// dirs, since a new `only` list would hide every other item. If the source has an `only` list, it adds their names
-// there too.
+// listItems returns the edits that add the chosen items of one feature to the source. It adds their paths to `dirs`,
+// and to `exclude` the unchosen items that those paths would bring in. It adds their names to `only` if that list
+// exists, but never creates it, since a new `only` list would hide every other item.
 func (a *Added) listItems(doc *document.Doc, feature emitters.Feature) []document.Edit {
 	dirs, exclude := readList(doc, feature, "dirs"), readList(doc, feature, "exclude")
 	only := readList(doc, feature, "only")
@@ -26,7 +26,7 @@ func (a *Added) listItems(doc *document.Doc, feature emitters.Feature) []documen
 	for _, item := range chosen {
 		for _, at := range item.Paths {
 			file := a.sourcePath(at)
-			// The loader skips sample items unless they are listed themselves.
+			// The loader skips a sample, such as a template skill, unless `dirs` has the sample's own path.
 			if !covers(dirs.members, file) || item.IsSample {
 				dirs.add(a.sourcePath(a.dirFor(item, at, chosen)))
 			}
@@ -49,7 +49,7 @@ func (a *Added) listItems(doc *document.Doc, feature emitters.Feature) []documen
 			}
 		}
 	}
-	if feature != emitters.Skills { // the order of a skill's variants counts
+	if feature != emitters.Skills { // not for skills, whose order in `dirs` decides between copies with one name
 		slices.Sort(dirs.members[len(listedBefore):])
 	}
 	return slices.Concat(dirs.edits(), only.edits(), exclude.edits())
@@ -68,11 +68,12 @@ func covers(dirs []string, file string) bool {
 func (a *Added) dirFor(item inputs.Item, at string, chosen []inputs.Item) string {
 	switch {
 	case item.Feature != emitters.Skills && (a.wantsAll && a.below != at || strings.Contains(item.Name, "/")):
-		return item.Dir // a command such as git/sync gets its name from there
+		return item.Dir // a name such as git/sync is the item's path below this directory
 	case !a.wantsAll || at == a.below:
 		return at
 	}
-	// The directory that holds all skills which share this one's top directory.
+	// Find the deepest directory that holds all chosen skills with the same first path element as this one. For
+	// skills/a/x and skills/b/y, that is skills.
 	dir := path.Dir(at)
 	top, _, _ := strings.Cut(at, "/")
 	for _, other := range chosen {
@@ -85,7 +86,8 @@ func (a *Added) dirFor(item inputs.Item, at string, chosen []inputs.Item) string
 	return dir
 }
 
-// textList is a list of strings in the source's file, with changes.
+// textList is a list of strings in agentic.toml that is being edited. written is the list as the file has it, and
+// members is the list after the edits.
 type textList struct {
 	path             document.Path
 	members, written []string
@@ -94,7 +96,7 @@ type textList struct {
 
 func readList(doc *document.Doc, feature emitters.Feature, key string) *textList {
 	l := &textList{path: document.Keys(string(feature), key)}
-	list, _ := doc.Get(l.path) // the loader has checked it
+	list, _ := doc.Get(l.path) // Get cannot fail, since the source has loaded
 	l.exists = json.Unmarshal(list, &l.written) == nil
 	l.members, l.oneLine = slices.Clone(l.written), !strings.Contains(strings.TrimSpace(doc.Fragment(l.path)), "\n")
 	return l

@@ -20,14 +20,14 @@ import (
 // Offer is a repository that has been fetched, with what it holds.
 type Offer struct {
 	*inputs.Resolved
-	// Offered lists the items in the part of the repository that the address names.
+	// Offered lists the items at or below the path in the address that the user gave.
 	Offered []inputs.Item
 	Notes   []string
 
-	below      string        // the part of the repository that the address names
-	everything []inputs.Item // of the whole repository
+	below      string        // the path in the address, or "." for the whole repository
+	everything []inputs.Item // the items of the whole repository
 	declaring  []document.Edit
-	// takenBefore is what the source took from its inputs before the edit.
+	// takenBefore lists the files that the source used from its inputs before the edit. They need no new review.
 	takenBefore inputs.Taken
 }
 
@@ -50,8 +50,8 @@ func OpenToList(w *workspace.Workspace) (*Edit, error) {
 	return e, err
 }
 
-// Fetch gets the repository at the first of the addresses whose ref exists. A source
-// that has the repository keeps its name, ref and pin. The name may be "".
+// Fetch gets the repository at the first of the addresses whose ref exists. If the source already has an input for the
+// repository, the input keeps its name, ref and pin. If name is "", the URL decides the input's name.
 func (e *Edit) Fetch(name string, addresses []inputs.Address) (*Offer, error) {
 	if _, err := e.Workspace.LockStore(); err != nil { // even a dry run writes to the store's cache
 		return nil, err
@@ -71,7 +71,8 @@ func (e *Edit) fetch(name string, address inputs.Address) (*Offer, error) {
 		return nil, err
 	}
 	input, edits, err := declareInput(doc, e.Before, source.Input{Name: name, Git: address.Git, Ref: address.Ref})
-	// A folder's web address always names a branch, which is mostly the repository's HEAD.
+	// The URL of a folder, such as .../tree/main/skills, always names a branch. main or master is usually HEAD, so
+	// reuse the source's input for this repository if that input has no ref.
 	if err != nil && address.Path != "." && (address.Ref == "main" || address.Ref == "master") {
 		known, _, knownErr := declareInput(doc, e.Before, source.Input{Name: name, Git: address.Git})
 		if knownErr == nil && known.Ref == "" {
@@ -93,7 +94,8 @@ func (e *Edit) fetch(name string, address inputs.Address) (*Offer, error) {
 		return nil, err
 	}
 	offer := &Offer{Resolved: resolved[0], below: address.Path, declaring: edits, takenBefore: e.Pins.Taken()}
-	offer.everything, _ = offer.Items(".") // only the plugins can fail, and they count only below the path
+	// Items(".") can fail only to list the plugins, and plugins matter only at address.Path, which is listed next.
+	offer.everything, _ = offer.Items(".")
 	if offer.Offered, err = offer.Items(address.Path); errors.Is(err, inputs.ErrMarketplace) {
 		offer.Notes, err = []string{err.Error()}, nil
 	}

@@ -38,7 +38,7 @@ type Edit struct {
 // takes the lock that keeps other runs of cinch away.
 func Open(w *workspace.Workspace, dryRun bool) (*Edit, error) { return open(w, dryRun, nil) }
 
-// open implements Open. If an input cannot be fetched, it loads the source without the dispensable inputs.
+// open implements Open. If an input cannot be fetched, it loads the source without the inputs named in dispensable.
 func open(w *workspace.Workspace, dryRun bool, dispensable []string) (*Edit, error) {
 	file, pins, err := locate(w, dryRun)
 	if err != nil {
@@ -72,14 +72,14 @@ func locate(w *workspace.Workspace, dryRun bool) (file string, pins *inputs.Pins
 	return file, pins, err
 }
 
-// Check loads and builds the source as the draft would leave it. What is wrong with
-// that source comes back as source.Errors.
+// Check loads and builds the source as the draft would leave it. If that source is invalid, the error is a
+// source.Errors.
 func (e *Edit) Check() error {
 	file, err := e.Draft.Read(e.Draft.Main)
 	if err != nil {
 		return err
 	}
-	// Forget the pins of the previous load. A source with no input left would not replace them.
+	// Forget the pins of the previous load. LoadDraft would leave them in place if the draft has no inputs.
 	e.Pins.Used = nil
 	if e.After, err = e.Workspace.LoadDraft(e.Draft, e.Pins); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (e *Edit) explainFaults(err error) error {
 	}
 	for i, fault := range faults {
 		if slices.ContainsFunc(changes, func(c draft.Change) bool { return c.Name == fault.Origin.File }) {
-			faults[i].Origin.Line = 0 // it is a line of the draft
+			faults[i].Origin.Line = 0
 		}
 	}
 	return fmt.Errorf("%w\nThe source would not build after this change, so nothing was written", faults)

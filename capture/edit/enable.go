@@ -18,7 +18,7 @@ type Toggle struct {
 	On        bool
 	// Local puts the change into agentic.local.toml.
 	Local bool
-	// Group, if set, is a group to which the items are added. Then the group is turned on or off in their place.
+	// Group, if set, is a group to which the items are added. The group is then turned on or off, instead of each item.
 	Group string
 }
 
@@ -45,7 +45,8 @@ func (e *Edit) Toggle(t Toggle) (*Toggled, error) {
 		}
 		toggled.Groups, named.Groups = append(toggled.Groups, named.Groups...), nil
 		for _, item := range named.AllItems(items) {
-			// An item that was removed comes back only by its name, not by a pattern that happens to match.
+			// A left-out item, such as one in `exclude`, is toggled only if the argument is its exact name, and not if
+			// a pattern happens to match it.
 			alone := argument == item.FullName() || argument == item.Name
 			if alone || !item.LeftOut {
 				toggled.Items = append(toggled.Items, item.FullName())
@@ -96,7 +97,8 @@ func (e *Edit) applyAndReload(src *source.Source, edit func(*keyEdits) error) (*
 	return e.After, e.explainFaults(err)
 }
 
-// groupMember is how a group names an item that an argument matched. A pattern stays a pattern.
+// groupMember returns the text to add to a group's `items` for an item that argument matched. A pattern stays a
+// pattern: the argument pdf-* gives skills.pdf-*.
 func groupMember(argument string, item source.Item) string {
 	if !generations.IsPattern(argument) || item.Name == "" {
 		return item.FullName()
@@ -168,7 +170,8 @@ type enabledKey struct {
 	// table holds the keys of the table that the key belongs in.
 	table   []string
 	defined source.Written
-	// byDefault is the state without any enabled key, and isOn the state in some home now.
+	// byDefault says whether the item or group is on if no file has an enabled key for it. isOn says whether the item
+	// is on in some home now.
 	byDefault, isOn bool
 }
 
@@ -176,7 +179,8 @@ type enabledKey struct {
 // [[when]] blocks that are only for some profiles or for other machines.
 func (k *keyEdits) setEnabled(t Toggle, key enabledKey) error {
 	file, wanted := k.fileFor(key.defined, t.Local), strconv.FormatBool(t.On)
-	// decidingLayer has the key that decides in file. Without that key, the state would be inherited.
+	// decidingLayer is the last layer of file with an enabled key for this table, and so the one that wins there.
+	// inherited is the value that would apply without that key, from another layer or by default.
 	var decidingLayer source.Layer
 	inherited := strconv.FormatBool(key.byDefault)
 	for _, layer := range k.layers {
@@ -203,7 +207,9 @@ func (k *keyEdits) setEnabled(t Toggle, key enabledKey) error {
 	} else if written.Text() == wanted {
 		return nil
 	}
-	// Delete a key that is not needed, but only if the opposite command would restore the file exactly.
+	// If the inherited value is the wanted one, delete the key, but only if toggling back would restore the file byte
+	// for byte. So a key stays if it has a comment, is not last in its table, or is in another [[when]] block than the
+	// definition.
 	hasComment, err := k.hasComment(written)
 	isLast := table.Members()[len(table.Members())-1] == written
 	if inherited == wanted && isLast && !hasComment && (!decidingLayer.IsBlock || decidingLayer.Holds(key.defined)) {
@@ -214,7 +220,8 @@ func (k *keyEdits) setEnabled(t Toggle, key enabledKey) error {
 	return err
 }
 
-// addEnabled adds an enabled key to a layer. A new member of overrides takes one line.
+// addEnabled adds an enabled key to a table of a layer. A new table in `overrides` is written on one line, as
+// NAME = { enabled = false }.
 func (k *keyEdits) addEnabled(layer location, table []string, wanted string) {
 	hasTable := slices.ContainsFunc(k.layers, func(other source.Layer) bool {
 		at := locationOf(other.Written)

@@ -30,7 +30,7 @@ func (e *Edit) editKeys(src *source.Source) *keyEdits {
 	return &keyEdits{e, src, src.Layers(), map[string][]document.Edit{}, map[string][]document.Path{}}
 }
 
-// location is a path in one of the source's files. Nothing need be there yet.
+// location is a key path in one of the source's TOML files. The key need not exist yet.
 type location struct {
 	file string
 	path document.Path
@@ -61,7 +61,8 @@ func (k *keyEdits) fileFor(defined source.Written, local bool) string {
 	return filepath.Base(k.src.File) // agentic.toml is a link to a file of another name
 }
 
-// layerFor returns the [[when]] block of a file that defines an item, or else the file's top level.
+// layerFor returns the [[when]] block of file in which an item is defined. If the item is defined anywhere else, it
+// returns the top level of file.
 func (k *keyEdits) layerFor(defined source.Written, file string) location {
 	for _, layer := range k.layers {
 		if layer.Origin().File == file && layer.Holds(defined) {
@@ -77,7 +78,7 @@ func (k *keyEdits) set(at location, json, spelling string) {
 	k.additions[at.file] = append(k.additions[at.file], edit)
 }
 
-// add appends text to a list, which it makes if need be.
+// add appends text to a list, and creates the list if it is missing.
 func (k *keyEdits) add(list location, text string) {
 	edit := document.Edit{Op: document.Append, Path: list.path, Value: value.Quote(text)}
 	k.additions[list.file] = append(k.additions[list.file], edit)
@@ -118,7 +119,8 @@ func (k *keyEdits) write() error {
 	return nil
 }
 
-// draftName finds a file in the draft. If agentic.toml is a link, the overlay may be beside the link.
+// draftName returns the name under which the draft knows a file of the source. If agentic.toml is a link,
+// agentic.local.toml may be beside the link, and so outside the draft's directory.
 func (k *keyEdits) draftName(file string) (string, error) {
 	found, err := k.Draft.Type(file)
 	if file == source.OverlayName && found == disk.Absent {
@@ -127,8 +129,8 @@ func (k *keyEdits) draftName(file string) (string, error) {
 	return file, err
 }
 
-// writeDeletions deletes values, and the tables and lists that this leaves empty. An
-// overlay that is left blank goes too.
+// writeDeletions deletes the values that were collected for a file, and the tables and lists that this leaves empty. If
+// agentic.local.toml ends up blank, it deletes that file too.
 func (k *keyEdits) writeDeletions(file string) error {
 	name, err := k.draftName(file)
 	if err != nil {
@@ -201,7 +203,7 @@ func (k *keyEdits) hasComment(w source.Written) (bool, error) {
 	return strings.Contains(strings.Split(string(file.Data), "\n")[w.Origin().Line-1], "#"), nil
 }
 
-// defines reports whether any file or block of the source, as it is on disk, has a table.
+// defines reports whether any file or [[when]] block of the source, as it is on disk, has the table [section.name].
 func (e *Edit) defines(section, name string) bool {
 	return slices.ContainsFunc(e.Before.Layers(), func(l source.Layer) bool { return l.Get(section, name).Exists() })
 }

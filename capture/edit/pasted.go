@@ -67,7 +67,7 @@ func usualName(field string) string {
 
 // usualForm rewrites a README's server in the form that most of them use, with ${NAME} for a variable.
 func usualForm(pasted value.JSON) (server value.Object) {
-	// ${input:name} asks the user in an editor. Here it becomes a variable.
+	// For ${input:api-key}, an editor such as VS Code asks the user for a value. Here it becomes ${API_KEY}.
 	references := regexp.MustCompile(`\$?\{(env|input):([\w-]+?)(:-(?:\{home\}|[^{}"])*)?\}`)
 	pasted = references.ReplaceAllFunc(pasted, func(reference []byte) []byte {
 		match := references.FindSubmatch(reference)
@@ -90,7 +90,7 @@ func usualForm(pasted value.JSON) (server value.Object) {
 	}
 	var env value.Object
 	for _, field := range value.Fields(server.Get("env")) {
-		env = env.Text(field.Name, value.Text(field.Value)) // a number or true is text in a variable
+		env = env.Text(field.Name, value.Text(field.Value)) // a variable is always text, so 8080 becomes "8080"
 	}
 	switch server = server.With("env", env.Value()); {
 	case server.Get("url") == nil:

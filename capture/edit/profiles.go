@@ -22,7 +22,8 @@ type Profile struct {
 	Dir generations.Path
 	// Env holds texts of the form NAME=VALUE.
 	Env []string
-	// Secrets names variables that the agent gets too, unless a value in Env takes them.
+	// Secrets names variables from [secrets]. Each is passed to the agent under its own name, unless a value in Env
+	// already refers to it, as in API_KEY={env:TOKEN}.
 	Secrets []string
 }
 
@@ -73,7 +74,8 @@ func (e *Edit) AddProfile(p Profile) (added AddedProfile, err error) {
 	return added, e.Draft.EditTOML(e.Draft.Main, appending)
 }
 
-// home returns a home in which `cinch run` can start the agent, or "" if the agent has only its usual one.
+// home returns the profile's home directory, in a form that `cinch run` can point the agent to. It returns "" if the
+// agent has no variable that moves its home.
 func (p Profile) home(agent *emitters.Agent) (string, error) {
 	rule, dir := agent.Home, p.Dir
 	switch {

@@ -86,9 +86,9 @@ func (e *Edit) Remove(arguments []string) (*Removed, error) {
 	return removed, k.write()
 }
 
-// forgetUnreadItems deletes the mentions of items from inputs that could not be fetched: the names in `overrides`
-// and `only` that match no known item. It skips a section in which a [[when]] block has dirs, since those may have
-// the items on another machine.
+// forgetUnreadItems cleans up after an input that could not be fetched, whose items are unknown: it deletes the names
+// in `overrides` and `only` that match no known item. It skips a section that has `dirs` in a [[when]] block for
+// another machine or a profile, since a name may refer to an item there.
 func (k *keyEdits) forgetUnreadItems(known []source.Item) {
 	for _, section := range []string{"skills", "subagents", "commands", "rules"} {
 		hasOtherDirs := func(l source.Layer) bool { return !l.Everywhere && l.Get(section, "dirs").Exists() }
@@ -137,8 +137,8 @@ func (k *keyEdits) removeItem(item source.Item, removed *Removed) error {
 	return nil
 }
 
-// deleteFiles deletes the files of one of the source's own items, and each member of dirs that no longer exists
-// then. A member that is left empty stays.
+// deleteFiles deletes the files of one of the source's own items. A directory in `dirs` that is gone afterwards is
+// taken off that list, and one that is only empty stays listed and gets a .gitkeep.
 func (k *keyEdits) deleteFiles(item source.Item) error {
 	if err := k.Draft.Remove(item.Origin.File); errors.Is(err, draft.ErrBehindLink) {
 		return fmt.Errorf("%w; delete it yourself, or turn it off with `cinch disable %s`", err, item.FullName())
@@ -175,7 +175,8 @@ func (k *keyEdits) isGone(item source.Item, removed *Removed) bool {
 	})
 }
 
-// forget deletes every mention of an item by its name: its tables, and its place in only and in groups.
+// forget deletes every mention of an item by name: its tables, and its name in `only` lists and in the `items` of
+// groups and secrets.
 func (k *keyEdits) forget(item source.Item) {
 	k.deleteEverywhere(item.Table()...)
 	for _, layer := range k.layers {

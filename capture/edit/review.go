@@ -4,10 +4,12 @@ import (
 	"cinch/build/inputs"
 )
 
-// AcceptHidden decides about hidden text. It returns nil to let the text in.
+// AcceptHidden is called when an input's new files contain text that a reader would not see, such as invisible
+// characters. It returns nil to accept the files, or an error to stop the command.
 type AcceptHidden func(*inputs.HiddenTextError) error
 
-// review checks the files that the source, as it was last loaded, takes from inputs and did not take before.
+// review checks the files of inputs that the source uses since its last load and that are not in before. If they
+// contain hidden text, it asks accept.
 func review(pins *inputs.Pins, before inputs.Taken, accept AcceptHidden) (inputs.Review, error) {
 	found, err := pins.Review(before)
 	if err == nil && len(found.Hidden) > 0 {

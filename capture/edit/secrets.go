@@ -48,7 +48,8 @@ func (e *Edit) AddSecrets(definitions []string) (variables []string, err error) 
 	return variables, nil
 }
 
-// splitCommand splits a line into words as a shell would. It refuses a line for which a shell would do more.
+// splitCommand splits a line into words as a shell would. It refuses a line that needs a shell for more than splitting
+// and quotes, such as one with a pipe, a $VARIABLE or a *.
 func splitCommand(line string) ([]string, error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
@@ -81,13 +82,14 @@ func splitCommand(line string) ([]string, error) {
 	return words, nil
 }
 
-// isExpandedText reports whether a part of a word is unquoted text that a shell takes for a home or a file pattern.
+// isExpandedText reports whether a part of a word is unquoted text that a shell would expand, such as ~/x or *.txt.
 func isExpandedText(part syntax.WordPart) bool {
 	text, isText := part.(*syntax.Lit)
 	return isText && (strings.HasPrefix(text.Value, "~") || pattern.HasMeta(text.Value, 0))
 }
 
-// namesVariable reports whether a table of a server or a profile takes the value of a variable.
+// namesVariable reports whether the table of a server or a profile uses a variable: as {env:NAME}, in its `env` list,
+// or as its `bearer_token_env`.
 func namesVariable(table value.Object, variable string) bool {
 	passed, _ := value.AsArray(table.Get("env"))
 	text, reference := string(table.Value()), emitters.EnvOpen+variable

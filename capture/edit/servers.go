@@ -23,12 +23,13 @@ type AddedServer struct {
 	Variables []string `json:"variables"`
 	// Command is the command as the source has it, in JSON.
 	Command string `json:"-"`
-	// Ignored lists the fields that a source has no key for.
+	// Ignored lists the fields of the given JSON that were dropped, since a source has no key for them.
 	Ignored []string `json:"ignored"`
 }
 
-// AddServers adds servers to the draft. They are given by name, in the form that READMEs show. Some server must
-// use each variable in secrets. If there is only one server and it runs a command, it gets them all.
+// AddServers adds servers to the draft. servers maps each name to JSON in the form that READMEs show. It fails unless
+// some server uses each variable in secrets. If there is only one server and it runs a command, all those variables are
+// added to its environment.
 func AddServers(e *Edit, servers value.Object, secrets []string) (added []AddedServer, err error) {
 	site, err := e.Workspace.Site()
 	if err != nil {

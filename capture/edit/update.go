@@ -30,7 +30,8 @@ type Updated struct {
 	// Moves lists the inputs that were asked for, and those that got a new pin.
 	Moves  []Move
 	Review inputs.Review
-	// Fragments is sorted by file and key. A changed value is one that is removed and one that is added.
+	// Fragments lists the changes in the TOML files that the source includes from inputs, sorted by file and key. A
+	// changed value is listed twice: the old value as removed, and the new one as added.
 	Fragments []FragmentChange
 }
 
@@ -79,8 +80,8 @@ func Update(w *workspace.Workspace, o UpdateOptions) (*Updated, error) {
 	return updated, err
 }
 
-// atOldPins lists the files that the source took before the update, and its fragments' values.
-// If it does not load at the old pins, as after an edit of a ref, all of them count as new.
+// atOldPins returns the input files that the source used before the update, and the values of its included files. If
+// the source does not load at the old pins, as after an edit of a ref, it returns nil, so everything counts as new.
 func atOldPins(w *workspace.Workspace, file string, moved *inputs.Pins) (inputs.Taken, []source.FragmentValue) {
 	old := inputs.Open(file, moved.Options)
 	old.Move, old.Offline = nil, true
@@ -125,7 +126,7 @@ func checkInputNames(used []*inputs.Resolved, names []string) error {
 	return nil
 }
 
-// changesOf compares an input with its earlier pin. The source uses the paths in used.
+// changesOf compares an input with the commit that it was pinned to before. used lists the paths that the source uses.
 func changesOf(w *workspace.Workspace, pins *inputs.Pins, r *inputs.Resolved, used []string) inputs.Changes {
 	if r.Commit == r.Was.Commit {
 		return inputs.Changes{}

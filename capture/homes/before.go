@@ -23,8 +23,8 @@ import (
 	"cinch/switch/shared"
 )
 
-// Before describes a home just before an owner's first switch into it. It lets capture tell what the user always
-// had from what was added later.
+// Before describes a home just before an owner's first switch into it. With it, capture can tell what the user already
+// had then from what was added later.
 type Before struct {
 	hashes map[string]bool // nil if nothing is known
 	time   time.Time
@@ -52,13 +52,13 @@ func hashOf(e *generations.Entry, value value.JSON) string {
 	return content.Sum([]byte(strings.Join([]string{string(e.Path), plan.KeyOf(e), string(value)}, "\x00"))).Short()
 }
 
-// NoteBefore stores a Before for each home that a plan is the first to switch into. The scope must be locked. The
-// files are not synced, since ReadBefore treats a damaged one as absent.
+// NoteBefore stores a Before for each home that the plan's owner is about to switch into for the first time. The scope
+// must be locked. The files are not synced to disk, since ReadBefore treats a damaged one as absent.
 func NoteBefore(s *scope.Scope, machine host.Machine, p *plan.Plan) error {
 	m := &p.Generation.Manifest
 	var agents []string
 	first := slices.DeleteFunc(slices.Clone(m.Targets), func(t generations.Target) bool {
-		noted, err := disk.Lstat(beforePath(s, m.Owner, t.ID)) // ReadBefore reports an error
+		noted, err := disk.Lstat(beforePath(s, m.Owner, t.ID)) // if Lstat fails, ReadBefore reports it later
 		return t.Skipped || (err != nil || noted.Type != disk.Absent) &&
 			slices.ContainsFunc(p.Ledger.Owner(m.Owner).Targets, func(known generations.Target) bool {
 				return known.ID == t.ID && !known.Skipped
@@ -73,7 +73,7 @@ func NoteBefore(s *scope.Scope, machine host.Machine, p *plan.Plan) error {
 	all, err := Find(machine, p.Reader, slices.Compact(agents), first)
 	for _, h := range all {
 		if slices.ContainsFunc(first, func(t generations.Target) bool { return t.ID == h.ID() }) {
-			data, _ := json.Marshal(beforeFile{beforeVersion, h.hashes()}) // hashes are valid text
+			data, _ := json.Marshal(beforeFile{beforeVersion, h.hashes()}) // Marshal cannot fail on these strings
 			err = errors.Join(err, os.WriteFile(beforePath(s, m.Owner, h.ID()), data, 0o600))
 		}
 	}
@@ -120,8 +120,8 @@ func (h *Home) lineHashes(e *generations.Entry) (hashes []string) {
 	return hashes
 }
 
-// NewText returns the lines that were added to the start or the end of a passage since the first switch. It
-// reports false if old and new lines are mixed, or if the old lines were not recorded.
+// NewText returns the lines that were added since the first switch to the start or the end of passage, which is the
+// user's text in the file e. It reports false if old and new lines alternate, or if the old lines were not recorded.
 func (b *Before) NewText(e *generations.Entry, passage string) (text string, ok bool) {
 	if !b.Had(e, nil) {
 		return passage, true
@@ -175,7 +175,8 @@ func (b *Before) Had(e *generations.Entry, val value.JSON) bool {
 	return b.hashes == nil || b.hashes[hashOf(e, val)]
 }
 
-// HadFile reports whether the file at an absolute path is unchanged since before the first switch.
+// HadFile reports whether the file at an absolute path is unchanged since before the first switch. It also reports true
+// if nothing was recorded about the home.
 func (b *Before) HadFile(path string) bool {
 	info, err := disk.Stat(path)
 	return b.hashes == nil || err == nil && !info.Changed.After(b.time)

@@ -39,7 +39,7 @@ func (h *Home) skills(place emitters.Place) (entries []Found) {
 		t := h.found(place, emitters.Skills.Item(dir.Base()), generations.Tree, dir)
 		if h.Type(dir.Join(emitters.SkillFile)) != disk.Regular {
 			if isBundle(dir) || h.listsStrays() && dir.Within(h.Home) && h.holdsNoSkill(dir) {
-				continue // the files of the latter are strays
+				continue // the directory is cinch's own, or the method strays lists its files
 			}
 			t.SkipReason = "it has no " + emitters.SkillFile + " of its own; " +
 				"move the skills inside it one level up to import them"
@@ -49,11 +49,12 @@ func (h *Home) skills(place emitters.Place) (entries []Found) {
 	return entries
 }
 
-// isBundle reports whether a file or directory has the name that cinch gives to an owner's, such as
-// cinch-dotfiles.
+// isBundle reports whether a file or directory is named like those that cinch generates for an owner: "cinch-" and the
+// owner's name, as in cinch-dotfiles.
 func isBundle(at generations.Path) bool { return strings.HasPrefix(at.Base(), emitters.BundlePrefix) }
 
-// filesBelow yields the files at or below a path. It skips node_modules and the owners' bundles.
+// filesBelow yields the files at or below a path. It does not enter node_modules, or the cinch-OWNER directories that
+// cinch generates.
 func (h *Home) filesBelow(top generations.Path) iter.Seq[generations.Path] {
 	const deepest = 8
 	var walk func(at generations.Path, depth int, yield func(generations.Path) bool) bool
@@ -62,7 +63,7 @@ func (h *Home) filesBelow(top generations.Path) iter.Seq[generations.Path] {
 			return yield(at)
 		}
 		for _, child := range h.children(at) {
-			// Links to directories count only at the top, since they can make a loop.
+			// A link to a directory is followed only if it is directly in top, since links can make a loop.
 			name := at.Join(child.Name())
 			isSkipped := child.Name() == "node_modules" || isBundle(name)
 			enter := depth < deepest && (child.IsDir() || depth == 0) && !isSkipped

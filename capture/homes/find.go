@@ -38,9 +38,9 @@ func WithStored(set *agents.Set, targets []generations.Target) (*agents.Set, err
 	return set, nil
 }
 
-// Find opens the homes of the named agents, or of all agents if none is named. For the user, these are the default
-// homes of the installed agents and the known targets. A project has a home for each agent that is among the known
-// targets, is installed, or has a directory in the project.
+// Find opens the homes of the named agents, or of all agents if none is named. known lists the targets of earlier
+// switches. Outside a project, the homes are the installed agents' default homes and the known targets. A project has a
+// home for each agent that is a known target, is installed, or has a directory in the project.
 func Find(m host.Machine, reader *live.Reader, agentIDs []string, known []generations.Target) ([]*Home, error) {
 	var err error
 	if m.Agents, err = WithStored(m.Agents, known); err != nil {
@@ -61,7 +61,7 @@ func Find(m host.Machine, reader *live.Reader, agentIDs []string, known []genera
 		return Open(m.Site, reader, user.Targets), err
 	}
 	wanted.Agents = slices.DeleteFunc(slices.Clone(agentIDs), func(id string) bool {
-		// A directory that cannot be examined counts as present, and so is reported.
+		// If Lstat fails, keep the agent, so that reading its home reports the error.
 		dir, err := disk.Lstat(m.Site.Abs(m.Agents.Find(id).Project.Home))
 		return err == nil && dir.Type == disk.Absent &&
 			!slices.ContainsFunc(known, func(t generations.Target) bool { return t.Agent == id }) &&

@@ -26,10 +26,10 @@ import (
 type Home struct {
 	*emitters.Target
 	Site generations.Site
-	// Bundle, if set, names the one plugin whose skills and hooks are listed as
-	// the home's own.
+	// Bundle, if set, names a plugin that cinch generated, such as cinch-dotfiles. Its skills and hooks are then listed
+	// as if they were directly in the home.
 	Bundle string
-	// Faults lists, each once, what the listings so far could not read.
+	// Faults lists the paths that this Home's methods have failed to read so far, each once.
 	Faults []Fault
 
 	documents map[generations.Path]*shared.File
@@ -90,10 +90,10 @@ type Found struct {
 	Place emitters.Place
 	// SkipReason says why the entry is not part of a setup, or is "".
 	SkipReason string
-	// State is set for the agent's record of this machine or account.
+	// State is set for data that the agent keeps about this machine or account, and that is not configuration.
 	State bool
 	// Stray is set for what the agent does not always load: a file that it does not look for, or a server for one
-	// project. If the user names a stray entry, its SkipReason is ignored.
+	// project. If the user asks for a stray entry with --only or --keep, its SkipReason is ignored.
 	Stray bool
 }
 
@@ -137,7 +137,7 @@ func (h *Home) All(f emitters.Feature) (entries []Found) {
 	return entries
 }
 
-// places lists all that the home's agent reads for a feature, outside plugins.
+// places lists the places that the agent reads a feature from. It omits those inside a plugin, unless Bundle is set.
 func (h *Home) places(f emitters.Feature) (places []emitters.Place) {
 	for _, place := range h.AllPlaces(f) {
 		if place.Strategy == emitters.ByPlugin {
@@ -191,7 +191,7 @@ func (h *Home) Type(at generations.Path) disk.Type {
 				found = info.Type
 			}
 		}
-		// Nothing is below a file, and a loop of links leads nowhere.
+		// ENOTDIR (a parent is a file) and ELOOP (a loop of links) only mean that nothing is at the path.
 		if err != nil && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, syscall.ELOOP) {
 			h.fault(at, err)
 		}
@@ -262,7 +262,7 @@ func (h *Home) Document(definedPath emitters.DefinedPath) *shared.File {
 	return h.document(h.Path(definedPath), h.Agent.Document(definedPath))
 }
 
-// document parses the file at an entry's path once. Rules without a format mean strict JSON.
+// document parses the file at a path, and caches the result. If rules has no Format, the file is read as strict JSON.
 func (h *Home) document(at generations.Path, rules generations.Document) *shared.File {
 	if at == "" || h.Type(at) == disk.Absent {
 		return nil

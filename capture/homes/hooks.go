@@ -14,33 +14,35 @@ import (
 	"cinch/switch/shared"
 )
 
-// Hook is one handler at one event. In a shared file, its Found is an element of a list. In any other file, its
-// Found is the whole file, and so is the same for all hooks there.
+// Hook is one handler at one event. In a shared file, such as settings.json, the embedded Found is the hook's element
+// of a list. In any other file, Found is the whole file, and so is the same for all hooks there.
 type Hook struct {
 	Found
-	// Event is spelled as the file has it. For a borrowed file, HookDialect.EventAt
-	// gives the agent's own name.
+	// Event is spelled as the file has it. If the file is another agent's, HookDialect.EventAt gives this agent's name
+	// for the event.
 	Event, Matcher string
-	// Command is "" for a handler that runs none. It may be wrapped; see emitters.Unwrap.
+	// Command is "" for a handler that runs no command. It may include the wrapper that cinch adds, which
+	// emitters.Unwrap removes.
 	Command string
-	// Handler has the hook's fields, and Data is its element in the form of shared.Side. A hook in one of cinch's
-	// bridges has Bridged in place of both.
+	// Handler has the hook's own fields. Data has the hook inside its group, if it has one, as in
+	// {"matcher": "Bash", "hooks": {"command": "x"}}. A hook in a bridge, which is a plugin program that cinch
+	// generated, has Bridged in place of both.
 	Handler value.Object
 	Data    value.JSON
 	Bridged *emitters.BridgeHook
-	// Group is the position in the event's list, and Index that inside a group.
+	// Group is the position of the hook's group in the event's list, and Index the hook's position in the group.
 	Group, Index int
 	// Plugin is the plugin that the hook is in, or nil.
 	Plugin *Plugin
 }
 
-// Hooks lists every hook that the agent finds: in its settings, hook files,
-// bridges and plugins, and in other agents' files.
+// Hooks lists every hook that the agent finds: in its settings, its hook files and its plugins, in the plugin programs
+// that cinch generated, and in other agents' files.
 func (h *Home) Hooks() (hooks []Hook) {
 	places := h.places(emitters.Hooks)
 	for _, place := range places {
 		for _, at := range h.matches(h.Path(place.Path), disk.Regular) {
-			// A file that fits the patterns of two places belongs to the longer one.
+			// If a file matches the patterns of two places, read it only for the place with the longer pattern.
 			if !slices.ContainsFunc(places, func(other emitters.Place) bool {
 				return at.Matches(h.Path(other.Path)) && len(other.Path) > len(place.Path)
 			}) {
@@ -66,7 +68,7 @@ func (h *Home) Hooks() (hooks []Hook) {
 	return hooks
 }
 
-// EventKey is a key in a hook file that is in the position of an event's name.
+// EventKey is a key of a hook file at the level where events are named. It may be misspelled, and so not a real event.
 type EventKey struct {
 	Path generations.Path
 	Name string
@@ -136,8 +138,8 @@ func hooksOfEvents(template Hook, v value.JSON, key ...string) (hooks []Hook) {
 	return hooks
 }
 
-// hooksOfList lists the hooks in the list v, which the file has at key. It tells a group from a single handler by
-// each member's shape, since some agents accept both.
+// hooksOfList lists the hooks in the list v, which the file has at key. A member with a "hooks" field is a group of
+// handlers, and any other is a single handler. Each member is tested, since some agents accept both in one list.
 func hooksOfList(template Hook, v value.JSON, key ...string) (hooks []Hook) {
 	for i, member := range array(v) {
 		outer := value.Fields(member)

@@ -75,7 +75,7 @@ func (h *Home) keys(place emitters.Place, table ...string) (entries []Found) {
 		return nil
 	}
 	for _, name := range file.Names(table...) {
-		// An agent's records can be most of a large file, so their values are not read.
+		// The agent's own state, such as its history, can be most of a large file, so such a key's value is not read.
 		if table == nil && h.Agent.Settings.IsState([]string{name}) {
 			entries = append(entries, h.key(place, "", nil, value.Field{Name: name}))
 			continue
@@ -125,8 +125,8 @@ func (h *Home) permissions(place emitters.Place) (entries []Found) {
 	return entries
 }
 
-// settings lists each single value of a settings file, and each element of the lists that people add to. It omits
-// hooks, servers, and keys that only declare the file's format, such as $schema.
+// settings lists each single value of a settings file, and each element of the lists that cinch shares with the user,
+// such as permissions.allow. It omits hooks, servers, and keys that only declare the file's format, such as $schema.
 func (h *Home) settings(place emitters.Place) (entries []Found) {
 	isPlaceOf := func(f emitters.Feature) bool {
 		return slices.ContainsFunc(h.places(f), func(p emitters.Place) bool { return p.Path == place.Path })

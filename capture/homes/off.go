@@ -16,7 +16,7 @@ func (h *Home) TurnedOff(t Found) bool {
 	})
 }
 
-// IsOff reports whether the user has turned an entry off in one particular way.
+// IsOff reports whether the user has turned an entry off with the one setting that rule describes.
 func (h *Home) IsOff(rule emitters.DisableRule, t Found) bool {
 	off := rule.In(h.Path(rule.File))
 	if rule.File == "" {

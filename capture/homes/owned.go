@@ -35,8 +35,8 @@ func OwnedIn(site generations.Site, l *ledger.Ledger) *Owned {
 	return o
 }
 
-// AddPlan adds the entries that belong to a plan's owner although the ledger has no record of them: those that the
-// plan adopts, and those that only a project's receipt lists.
+// AddPlan adds the entries that belong to a plan's owner although the ledger has no record of them: those that are
+// already in the home and that the plan takes over, and those that only a project's receipt lists.
 func (o *Owned) AddPlan(p *plan.Plan) {
 	for _, e := range p.Entries {
 		if e.State == plan.Adopted || e.State == plan.Disabled {
@@ -53,7 +53,7 @@ func (o *Owned) Add(owner string, e *generations.Entry) {
 	if e.Section() == string(emitters.Files) {
 		o.fileDirs[e.Path.Dir()] = true
 	}
-	// The source can also give whole groups of hooks, as a setting.
+	// A source can also write a whole group of hooks as a setting. The owner then owns each hook in the group.
 	if e.Kind == generations.Element && e.Nest == "" && len(e.Key) == 2 && value.At(e.Value, "hooks") != nil {
 		first := Hook{Found: Found{Entry: generations.Entry{Path: e.Path},
 			Place: emitters.Place{Strategy: emitters.ByConfig}}}
@@ -95,7 +95,8 @@ func (o *Owned) Owner(t *Found) string {
 	}
 }
 
-// PluginOwner is Owner for a plugin, which may be made of several entries.
+// PluginOwner is like Owner, for a plugin. A plugin's directory may hold several entries, so the owner of its manifest
+// file counts.
 func (o *Owned) PluginOwner(h *Home, p *Plugin) string {
 	if p.Kind != generations.Tree {
 		return o.Owner(&p.Found)
@@ -122,8 +123,8 @@ func (h *Home) HasOwnText(at generations.Path) bool {
 	return err != nil || strings.TrimSpace(text.Outside()) != ""
 }
 
-// Unmanaged returns the items that belong to no owner. Own must have been set for Read, since an owner's entries
-// may refer to files that belong to nobody.
+// Unmanaged returns the items that belong to no owner. Set Own before calling Read: Read then reads that owner's
+// entries too, and so finds the unowned files that they name, such as a hook's script.
 func (r *Reader) Unmanaged() (list []*Item) {
 	isUsers := map[*Item]bool{}
 	for _, item := range r.Items {

@@ -20,7 +20,7 @@ type Plugin struct {
 	Found
 	// ID is the agent's name for it.
 	ID string
-	// Dir is where the agent loads it from, or "" if it is not there.
+	// Dir is the directory that the agent loads the plugin from, or "" if none was found.
 	Dir generations.Path
 }
 
@@ -97,7 +97,8 @@ func (h *Home) pluginsOfMarketplaces() (plugins []Plugin) {
 	return plugins
 }
 
-// inMarketplace finds a plugin that runs from its marketplace's own directory.
+// inMarketplace returns the directory of the named plugin inside the local marketplace at dir, or "" if the marketplace
+// lists no such directory.
 func (h *Home) inMarketplace(dir generations.Path, name string) generations.Path {
 	dir = h.Site.Short(h.Site.Abs(dir))
 	for _, listed := range array(Value(h.document(dir.Join(h.Agent.Plugin.Catalog), generations.Document{}),
@@ -109,7 +110,7 @@ func (h *Home) inMarketplace(dir generations.Path, name string) generations.Path
 	return ""
 }
 
-// newest picks the copy that was installed last, or "" if there is none.
+// newest returns the directory that was modified last, or "" if there is none.
 func (h *Home) newest(dirs []generations.Path) (newest generations.Path) {
 	var latest time.Time
 	for _, dir := range dirs {

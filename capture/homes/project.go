@@ -49,7 +49,7 @@ func (p *Project) Ignores(abs string) bool {
 	if p == nil {
 		return false
 	}
-	real, _ := filepath.EvalSymlinks(abs) // whoever reads the path reports an error
+	real, _ := filepath.EvalSymlinks(abs) // an error is reported later, when the file is read
 	for _, pair := range [][2]string{{p.root, abs}, {p.realRoot, real}} {
 		for rel, inside := generations.Below(pair[0], pair[1]); inside && rel != "" && rel != "."; rel = path.Dir(rel) {
 			if p.ignored[rel] {

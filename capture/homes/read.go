@@ -27,15 +27,16 @@ type Item struct {
 	Found *generations.Entry
 	// From is the place in the agent's definition where the item was found.
 	From emitters.Place
-	// Needs lists the files of the home that the item names, and the files beside those.
+	// Needs lists the files of the home that the item refers to, such as a hook's script, and the other files in their
+	// directories.
 	Needs []*File
 	// SkipReason says why the item cannot go into a source, or is "".
 	SkipReason string
-	// State is set for an agent's record of this machine or account.
+	// State is set for data that the agent keeps about this machine or account, and that is not configuration.
 	State bool
 	// Stray is set if the item goes into a source only when another item needs it.
 	Stray bool
-	// Keep says whether the user insists on the item, although it seems to hold a credential.
+	// Keep says whether the user asked with --keep to import the item even if it seems to hold a credential.
 	Keep Keep
 }
 
@@ -45,7 +46,7 @@ func (t *Item) Self() *Item { return t }
 // Skip gives the item a reason to stay out of the source, unless it has one.
 func (t *Item) Skip(reason string) { t.SkipReason = cmp.Or(t.SkipReason, reason) }
 
-// Place names the item's file and key for people.
+// Place returns the item's file and key, for use in a message. Credentials in them are masked.
 func (t *Item) Place() string {
 	return secret.Mask(strings.TrimSpace(string(t.Path) + " " + strings.Join(t.Key, ".")))
 }
@@ -65,7 +66,7 @@ type Contents struct {
 	Items []*Item
 }
 
-// Reader reads homes into a source's terms. It is not safe for concurrent use.
+// Reader reads homes, and converts what they contain to the form that a source has. It is not safe for concurrent use.
 type Reader struct {
 	Contents
 	Scope *scope.Scope
@@ -82,8 +83,8 @@ type Reader struct {
 	files map[generations.Path]*File
 	// mentions lists the paths that the items read so far name.
 	mentions []mention
-	// harmless holds the hashes of the skill files that contain no credential and no path, and so need no second
-	// scan.
+	// harmless holds the hashes of the skill files that contain no credential and name no path. Another copy of such a
+	// file is not scanned.
 	harmless sync.Map
 }
 
@@ -158,8 +159,8 @@ func (r *Reader) list(h *Home, f emitters.Feature) []Found {
 	return slices.DeleteFunc(h.All(f), func(t Found) bool { return !r.isUsers(h, &t) })
 }
 
-// isUsers reports whether an entry is in one of the agent's own places, and belongs to nobody or to Own. At a
-// place with one file for each owner, only the file of Own counts; readFiles reads the user's files there.
+// isUsers reports whether an entry is in one of the agent's own places, and has no owner or the owner r.Own. At a place
+// where cinch writes one file for each owner, only the file of r.Own counts; readFiles reads the other files there.
 func (r *Reader) isUsers(h *Home, t *Found) bool {
 	owner := r.Owned.Owner(t)
 	return !t.Place.Borrowed && (owner == "" || owner == r.Own) &&
@@ -169,7 +170,7 @@ func (r *Reader) isUsers(h *Home, t *Found) bool {
 // isBundled reports whether each owner has its own file or directory at a place.
 func isBundled(p emitters.Place) bool { return p.Path.PerOwner() }
 
-// PathOf resolves a place for an owner.
+// PathOf returns the path of a place in a target. A "*" in the place becomes cinch-OWNER, such as cinch-dotfiles.
 func PathOf(t *emitters.Target, p emitters.Place, owner string) generations.Path {
 	return t.Path(p.Path.With("*", emitters.Bundle(owner)))
 }

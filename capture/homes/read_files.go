@@ -12,7 +12,7 @@ import (
 	"cinch/switch/document"
 )
 
-// File is a file of a home that [files] can hold.
+// File is a file of a home that can go into the source's [files] section.
 type File struct {
 	*Item
 	Name string // its path below the home, or "" for a rule, subagent or command that is outside it
@@ -48,7 +48,8 @@ func (r *Reader) file(h *Home, found Found) *File {
 
 func (r *Reader) readFiles(h *Home) {
 	for _, found := range r.list(h, emitters.Files) {
-		// A new script or text beside those that the source already has belongs with them.
+		// If the source already delivers a file to this directory, import a new hand-written file there too, even if no
+		// item refers to it.
 		if found.Stray && r.Owned.isBesideOwnedFile(h, found.Path) {
 			found.Stray = isData(found.Path) || !looksHandWritten(r.site.Abs(found.Path))
 		}
@@ -62,7 +63,7 @@ func (r *Reader) readFiles(h *Home) {
 	}
 }
 
-// addFile reads a file for [files], unless it is known or some owner's.
+// addFile reads a file for [files], unless it was read before or belongs to an owner other than r.Own.
 func (r *Reader) addFile(h *Home, found Found) {
 	if r.isUsers(h, &found) {
 		if f := r.file(h, found); f != nil {
@@ -80,7 +81,7 @@ type mention struct {
 	required bool
 }
 
-// mentionsIn finds the paths in a text. Relative ones start at dir; with no dir they do not count.
+// mentionsIn finds the paths in a text of the item by. A relative path starts at dir, and is ignored if dir is "".
 func (r *Reader) mentionsIn(by *Item, dir generations.Path, text string) (found []mention) {
 	contains := func(word string) bool { return strings.Contains(text, word) }
 	if contains("\x00") || dir == "" && !slices.ContainsFunc([]string{"~", "HOME", homeWord, r.site.Home}, contains) {
@@ -125,8 +126,8 @@ func (r *Reader) noteMentions(by *Item, v value.JSON) {
 	})
 }
 
-// readMentioned gives each item the files that it names, with the rest of their directories.
-// A project keeps such files in its repository.
+// readMentioned reads the files that items refer to, and the other files in their directories, and adds them to those
+// items' Needs. It does nothing in a project, where such files are already in the repository.
 func (r *Reader) readMentioned(all []*Home) {
 	for i := 0; i < len(r.mentions) && r.Project == nil; i++ { // reading a file adds its mentions
 		m := r.mentions[i]

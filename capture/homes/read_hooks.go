@@ -23,7 +23,7 @@ type Handler struct {
 	// Script and Program are the name and the content of a script that cinch installed. Command is then "".
 	Script  string
 	Program []byte
-	// Data is the element as the file has it now, in the form of shared.Side.
+	// Data is the hook as the file has it now, inside its group if it has one. It has the same form as Hook.Data.
 	Data value.JSON
 	// Shared is set if the hook is in a shared file.
 	Shared bool
@@ -81,7 +81,8 @@ func (r *Reader) readInlineHooks(h *Home, hook Hook) {
 	}
 }
 
-// HookOf reads one element of an event's array, given as shared.Side has it.
+// HookOf parses one hook of an event. data has the form of Hook.Data, such as
+// {"matcher": "Bash", "hooks": {"command": "x"}}.
 func HookOf(site generations.Site, d *emitters.HookDialect, event string, data value.JSON) *Handler {
 	h := &Handler{WrittenHook: d.ReadHook(event, data), Data: data}
 	h.Command, h.Native = WithHome(site, h.Command), value.Fields(ValueWithHome(site, h.Native.Value()))

@@ -23,8 +23,8 @@ type Instructions struct {
 	Text     string
 }
 
-// importLines lists the lines that make some agent read another instructions file.
-// They stay outside the block, where the build looks for them.
+// importLines lists the lines, such as @AGENTS.md, that make some agent read another instructions file. They are not
+// copied into the source: the build looks for them in the file's own text, outside cinch's block.
 func importLines(all []*Home) (lines []string) {
 	for _, t := range all {
 		for _, place := range t.Places(emitters.Instructions) {
@@ -42,7 +42,7 @@ func (r *Reader) readInstructions(all []*Home) {
 	seen := map[generations.Path]bool{}
 	for _, h := range all {
 		for _, place := range h.Places(emitters.ScopedRules) {
-			if place.Holds != "" { // a rule to one agent and instructions to another: import it as a rule
+			if place.Holds != "" { // if another agent reads this rule file as instructions, import it only as a rule
 				seen[h.Path(place.Path)] = true
 			}
 		}
@@ -89,11 +89,13 @@ func (r *Reader) splitPassages(file *Instructions, data []byte, imports []string
 	lines := strings.Split(m.Outside(), "\n")
 	for len(lines) > 0 {
 		n := slices.IndexFunc(lines, isImport)
-		// In a project, an import below other text is a part of that text, so that no line of the file moves.
+		// In a project, an import line that follows other text stays in that text's passage, so that the next switch
+		// does not reorder the lines of the committed file.
 		if n < 0 || r.site.Project != "" && strings.TrimSpace(strings.Join(lines[:n], "")) != "" {
 			n = len(lines)
 		}
-		// A block ends a passage too.
+		// Outside leaves out cinch's blocks, so these lines may not be adjacent in the file. If a block is between
+		// them, end the passage at the block.
 		if text := strings.Join(lines[:n], "\n"); strings.TrimSpace(text) != "" && !m.HasPassage(text) {
 			n = sort.Search(n, func(i int) bool {
 				text := strings.Trim(strings.Join(lines[:i+1], "\n"), "\n")
@@ -115,8 +117,8 @@ func (r *Reader) splitPassages(file *Instructions, data []byte, imports []string
 	return err
 }
 
-// FilesRead lists the instruction files that a target reads, given which exist and
-// which it is told to import.
+// FilesRead lists the instruction files that a target reads. exists reports whether a file exists, and imported whether
+// an import line, such as @AGENTS.md, makes the target read a place.
 func FilesRead(t *emitters.Target, owner string, exists func(path generations.Path) bool,
 	imported func(emitters.Place) bool) (paths []generations.Path) {
 	for _, place := range t.Places(emitters.Instructions) {
@@ -134,8 +136,9 @@ func FilesRead(t *emitters.Target, owner string, exists func(path generations.Pa
 	return paths
 }
 
-// AsClaimed changes the targets' facts to what they will be after the next switch has moved the claimed passages
-// into blocks and turned off the claimed plugins. The source then builds the same before and after that switch.
+// AsClaimed updates targets as if the next switch had already run. That switch moves the text that was copied into the
+// source (the claims) into cinch's blocks, and turns off the user's own copies of claimed plugins. With this update,
+// the source builds the same before and after the switch.
 func AsClaimed(site generations.Site, targets []emitters.Target, claims []ledger.Claim) {
 	passages := map[generations.Path][]string{}
 	for _, c := range claims {

@@ -20,7 +20,7 @@ import (
 type InstalledPlugin struct {
 	*Item
 	Name string
-	// Marketplace is the repository that lists the plugin, under the agent's name for it.
+	// Marketplace is the repository that lists the plugin. Its Name is the agent's name for the marketplace.
 	Marketplace source.Input
 	// Dir is the agent's copy of the plugin, and Clone its git clone of the marketplace or "". Both are absolute.
 	Dir, Clone string
@@ -35,7 +35,8 @@ func (p *InstalledPlugin) LeaveOut(reason string) {
 
 func (r *Reader) readPlugins(h *Home) {
 	for _, found := range h.Plugins() {
-		// Of a plugin that was left out, the source has only the setting that turns it on.
+		// If an earlier import left a plugin's files out, the source owns only the setting that turns the plugin on.
+		// Such a plugin is still listed, so that it can be imported later.
 		isSetting := found.Kind != generations.Tree && !strings.Contains(found.ID, emitters.BundlePrefix)
 		owner := r.Owned.PluginOwner(h, &found)
 		isSkill := found.Kind == generations.Tree && h.Type(found.Dir.Join(emitters.SkillFile)) == disk.Regular &&
@@ -48,7 +49,8 @@ func (r *Reader) readPlugins(h *Home) {
 		if found.Kind == generations.Key && !h.Project && h.Agent.Plugin.Clones != "" {
 			p.Marketplace, p.Clone = h.marketplace(marketplace)
 		}
-		// cinch's copy of a plugin has another ID, so whatever refers to the present ID would not apply to it.
+		// cinch would install the plugin under another ID. Saved data, options and dependencies are tied to the present
+		// ID, so a plugin that has any of them is left out.
 		switch {
 		case p.Marketplace.Git == "":
 			p.LeaveOut("the agent records no git repository for it")
@@ -65,7 +67,8 @@ func (r *Reader) readPlugins(h *Home) {
 	}
 }
 
-// marketplace returns the repository that the agent has recorded for a marketplace, and its clone of that.
+// marketplace returns the git repository that the agent has recorded for a marketplace, and the path of the agent's
+// clone of it, or "".
 func (h *Home) marketplace(name string) (input source.Input, clone string) {
 	d := &h.Agent.Plugin
 	record := Value(h.Document(h.Places(emitters.Settings)[0].Path), d.MarketplacesKey, name)
@@ -96,8 +99,8 @@ func (h *Home) hasSavedData(p Plugin) bool {
 	return len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
-// hasOptions reports whether the settings say more about a plugin than that it is on. The
-// options that a manifest asks for count too, since they may be in the system's keychain.
+// hasOptions reports whether the settings say more about a plugin than that it is on. It also reports true if the
+// plugin's manifest declares options, since their values may be in the system's keychain.
 func (h *Home) hasOptions(p Plugin) bool {
 	settings := h.Document(p.Place.Path)
 	return len(value.Fields(p.Value)) > 1 || len(value.Fields(h.inManifest(p, "userConfig"))) > 0 ||

@@ -21,7 +21,8 @@ type PromptFile struct {
 	Native value.Object
 }
 
-// FormOf returns the form of an agent's subagents or commands. A rule's file is compared as it is.
+// FormOf returns the file format of an agent's subagents or commands. For scoped rules it returns a Verbatim form, so
+// that their files are compared byte for byte.
 func FormOf(agent *emitters.Agent, f emitters.Feature) emitters.Form {
 	return map[emitters.Feature]emitters.Form{
 		emitters.Subagents: agent.Subagents.Form, emitters.Commands: agent.Commands.Form,
@@ -32,13 +33,13 @@ func FormOf(agent *emitters.Agent, f emitters.Feature) emitters.Form {
 func (r *Reader) readPrompts(h *Home, feature emitters.Feature) {
 	for _, found := range r.list(h, feature) {
 		prompt := &PromptFile{File: r.file(h, found), Feature: feature, Title: found.Name()}
-		nested := feature == emitters.Subagents && strings.Contains(prompt.Title, "/") // a source cannot name these
+		nested := feature == emitters.Subagents && strings.Contains(prompt.Title, "/") // a source forbids such a name
 		switch {
 		case prompt.File == nil:
 		case !nested && prompt.SkipReason == "" && prompt.translate(FormOf(h.Agent, feature)):
 			r.Prompts = append(r.Prompts, prompt)
 			fallthrough
-		default: // the file goes into [files] if the source's form does not reproduce it
+		default: // the fallback: copy the file with [files] if a build does not reproduce it
 			r.Files = append(r.Files, prompt.File)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"cinch/internal/disk"
 )
 
-// ruleFiles lists the rules of a place, and the Markdown there that the agent does not take for one.
+// ruleFiles lists the rule files at a place. A Markdown file there that lacks the agent's suffix for rules is listed
+// too, with a SkipReason.
 func (h *Home) ruleFiles(place emitters.Place) (list []Found) {
 	top, d := h.Path(place.Path), &h.Agent.ScopedRules
 	if place.Holds != "" && h.Type(top) == disk.Regular {
@@ -40,7 +41,7 @@ func (r *Reader) readRuleFiles(h *Home) {
 		if rule.Text, err = h.Agent.ScopedRules.Read(found.Place, file.Data); err != nil {
 			file.Skip(err.Error())
 		}
-		r.Files = append(r.Files, file) // the file goes into [files] if the source's form does not reproduce it
+		r.Files = append(r.Files, file) // the fallback: copy the file with [files] if a build does not reproduce it
 	}
 }
 

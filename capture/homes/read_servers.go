@@ -21,7 +21,8 @@ const (
 	partCount
 )
 
-// Part is one aspect of a server: its Keys in a source, and the agent's Fields that they were read from.
+// Part is one aspect of a server, such as its transport or its headers. Keys is the part as a source writes it, and
+// Fields is the part as the agent's file has it.
 type Part struct {
 	Keys, Fields value.Object
 	// Inexact is set if Keys lose some of the meaning of Fields.
@@ -43,13 +44,14 @@ type Server struct {
 	// Value is the server as the agent's file has it, and may contain credentials. No other field does.
 	Value value.JSON
 	Parts [partCount]Part
-	// Extra holds the fields that have no portable key.
+	// Extra holds the agent's fields that no key of a source's server stands for.
 	Extra value.Object
 	// Exports lists the variables that replace literal credentials.
 	Exports []string
-	// Secret is set if it holds any credential, and Off if it is turned off.
+	// Secret is set if the agent's file has a credential in this server, and Off if the server is turned off there.
 	Secret, Off bool
-	// ForOneProject is set if the agent has it for one project. That entry stays the user's.
+	// ForOneProject is set if the agent uses the server in one project only. cinch copies such a server, but does not
+	// take over its entry in the agent's file.
 	ForOneProject bool
 }
 
@@ -104,7 +106,7 @@ type serverReader struct {
 	rest value.Object
 }
 
-// take moves a field from the rest to a part.
+// take moves a field from in.rest to the Fields of a part, and returns the field's value or nil.
 func (in *serverReader) take(part int, field string) value.JSON {
 	v := in.rest.Get(field)
 	if v == nil || field == "" {
@@ -124,7 +126,8 @@ func (in *serverReader) set(part int, key string, v value.JSON) {
 	}
 }
 
-// takeTable sets a part to one table of the source, and removes the agent's fields for that table from the rest.
+// takeTable stores table in a part under the source's key, such as "oauth". fields are the agent's fields that table
+// was read from; they move from in.rest to the part.
 func (in *serverReader) takeTable(part int, key string, table, fields value.Object) {
 	in.set(part, key, table.Value())
 	in.Parts[part].Fields = fields
@@ -177,8 +180,8 @@ func (in *serverReader) stdio() bool {
 		in.inexactIf(directory, text == "" || text[0] == '~' || strings.Contains(text, emitters.EnvOpen))
 	}
 	in.variables()
-	// For such an agent, the build starts a server that uses variables through a wrapper, which would change these
-	// fields.
+	// This agent passes its whole environment to servers, and cinch does not use its syntax for variables. So the build
+	// would start a server that uses variables through a wrapper, and would not reproduce these fields.
 	if d.Inherits {
 		inCommand := Referenced(in.Parts[Transport].Fields.Value()) != nil
 		in.inexactIf(Transport, inCommand)
@@ -257,7 +260,7 @@ func (in *serverReader) extra(traits generations.Traits) {
 		in.Secret = in.Secret || part.Inexact && WhyNotImportable(nil, fields) == HoldsSecret &&
 			!in.Keep.Allows(string(fields))
 	}
-	for i := 0; in.Secret && i < Login; i++ { // the later parts hold no credential
+	for i := 0; in.Secret && i < Login; i++ { // Login and Tools hold no credential
 		in.Parts[i].Fields, in.Parts[i].Inexact = nil, false
 	}
 }

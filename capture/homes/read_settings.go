@@ -14,8 +14,8 @@ import (
 	"cinch/switch/document"
 )
 
-// Setting is one leaf of an agent's settings, or one element of a list that
-// people and the agent both add to.
+// Setting is one single value of an agent's settings, or one element of a list that both people and the agent add to,
+// such as permissions.allow.
 type Setting struct {
 	*Item
 	// Value is the value in a source's form. It is nil for a rule that can go only into [permissions].
@@ -25,7 +25,7 @@ type Setting struct {
 	Element, Default bool
 	// Permission is set if the value is a rule that [permissions] can express.
 	Permission Permission
-	// Reworded is set if the build would write the rule with other text of the same meaning.
+	// Reworded is set if the build would spell the rule differently, such as Bash(ls *) for Bash(ls:*).
 	Reworded bool
 }
 
@@ -39,7 +39,7 @@ func (s *Setting) Section() string {
 
 // Permission is one member of a list in [permissions].
 type Permission struct {
-	// Kind is the list's table, such as shell.
+	// Kind is the table of [permissions] that has the list, such as "shell".
 	Kind     string
 	Decision permission.Decision
 	Text     string
@@ -81,8 +81,9 @@ func (r *Reader) readSetting(h *Home, found Found) *Setting {
 	return s
 }
 
-// readMatcherRules adds the rules that the matcher enforces for an agent. Some exist only in the adapter's config,
-// so a source without them would drop them, as after `cinch uninstall --keep`.
+// readMatcherRules adds the `deny` and `ask` rules that cinch's own hook enforces for an agent. It reads them from the
+// hook's config file, since some are in no file of the agent. Otherwise a source that is made after
+// `cinch uninstall --keep` would lose them.
 func (r *Reader) readMatcherRules(h *Home) {
 	path := h.AdapterLocation(emitters.Bundle(cmp.Or(r.Own, generations.DefaultOwner))).ConfigPath()
 	for _, v := range array(Value(h.document(generations.Path(path), generations.Document{}), "rules")) {
@@ -94,7 +95,7 @@ func (r *Reader) readMatcherRules(h *Home) {
 	}
 }
 
-// readOwnPermissions adds the rules of a file that cinch generated.
+// readOwnPermissions adds the rules in the permission files that cinch generated for the owner r.Own.
 func (r *Reader) readOwnPermissions(t *Home) {
 	for _, place := range t.AllPlaces(emitters.Permissions) {
 		if r.Own == "" || !isBundled(place) {

@@ -26,7 +26,7 @@ type Skill struct {
 	Files   content.Tree
 	LeftOut []*Item
 	Flaws   emitters.Flaw
-	// Link is the text of the link, if the directory is one.
+	// Link is the link's target, as written, if the skill's directory is a symlink.
 	Link string
 
 	mentions []mention
@@ -35,8 +35,8 @@ type Skill struct {
 // readSkills reads each directory once, whichever agents load from it.
 func (r *Reader) readSkills(all []*Home) {
 	seen := map[generations.Path]bool{}
-	// A directory that several agents read, such as ~/.agents/skills, is attributed to the common agent, so that
-	// goes first.
+	// A definition with Skills.Common describes a directory that many agents read, such as ~/.agents/skills. Read its
+	// home first, so that those skills are attributed to it and not to one agent.
 	common := slices.DeleteFunc(slices.Clone(all), func(h *Home) bool { return !h.Agent.Skills.Common })
 	for _, h := range slices.Concat(common, all) {
 		for _, found := range r.list(h, emitters.Skills) {
@@ -65,7 +65,7 @@ func (s *Skill) leaveOutFile(name, reason string) {
 
 func (r *Reader) readSkill(skill *Skill) {
 	dir := r.site.Abs(skill.Path)
-	skill.Link, _ = os.Readlink(dir) // it fails for what is no link, and the listing reports any other error
+	skill.Link, _ = os.Readlink(dir) // it fails if dir is not a link; listSkill reports any other error
 	linkedTo := map[string]string{}  // the name of each link's target, by the link's name
 	files, err := r.listSkill(skill, linkedTo)
 	if err != nil {
@@ -109,7 +109,7 @@ func withoutIgnored(dir string, files content.Tree) (content.Tree, error) {
 			filter = *filter.With(path.Join("/", path.Dir(f.Path)), text)
 		}
 	}
-	if filter.Ignores("/"+emitters.SkillFile, false) { // such rules are meant to keep the whole skill out of git
+	if filter.Ignores("/"+emitters.SkillFile, false) { // a rule such as * is meant for git only, so keep all files
 		return files, nil
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f content.File) bool {
@@ -117,10 +117,12 @@ func withoutIgnored(dir string, files content.Tree) (content.Tree, error) {
 	}), nil
 }
 
-// listSkill lists the files of a skill through its links, and notes the links that lead to files of credentials.
+// listSkill lists the files of a skill, following links. For each link to a file of credentials, it maps the link's
+// base name to the target's base name in linkedTo.
 func (r *Reader) listSkill(skill *Skill, linkedTo map[string]string) (content.Tree, error) {
 	dir, cache := r.site.Abs(skill.Path), r.Scope.Store.Cache
-	// Most skills hold only plain files. The plan asks the cache for this very listing again.
+	// Fast path: most skills have no links and no installed packages. cache.Dir is enough for those, and the plan later
+	// reuses its cached listing.
 	mayExist := func(name string) bool {
 		_, err := os.Lstat(dir + "/" + name)
 		return !errors.Is(err, fs.ErrNotExist)
@@ -132,7 +134,7 @@ func (r *Reader) listSkill(skill *Skill, linkedTo map[string]string) (content.Tr
 			return plain.Files, err
 		}
 	}
-	// What a tool has installed is not entered, since it is large and its links may be broken.
+	// Skip directories such as node_modules, since they are large and their links may be broken.
 	unread := content.Filter{}.With("/", []byte(installedDirs))
 	follower := content.Follower{Cache: cache, Filter: func(string) (*content.Filter, error) { return unread, nil }}
 	follower.Allow = func(link, real string) error {
@@ -148,8 +150,8 @@ func (r *Reader) listSkill(skill *Skill, linkedTo map[string]string) (content.Tr
 	return files, cmp.Or(err, skill.leaveOutFiltered(unread, dir, files))
 }
 
-// leaveOutFiltered adds to LeftOut what the filter kept out of the skill's files. It looks in each directory that
-// leads to one of those files.
+// leaveOutFiltered adds to LeftOut each .git, and each name that filter kept out of files. It looks only in the
+// directories that contain one of files, at any depth.
 func (s *Skill) leaveOutFiltered(filter *content.Filter, dir string, files content.Tree) error {
 	seen := map[string]bool{}
 	for _, f := range files {
@@ -174,7 +176,7 @@ func (s *Skill) leaveOutFiltered(filter *content.Filter, dir string, files conte
 // readSkillFile scans a file of a skill for credentials and paths. It returns the reason to leave the file out, or
 // "".
 func (r *Reader) readSkillFile(skill *Skill, f content.File) string {
-	_, isHarmless := r.harmless.Load(f.Hash) // several agents mostly have copies of one skill
+	_, isHarmless := r.harmless.Load(f.Hash) // agents often have copies of the same skill
 	if isHarmless && f.Path != emitters.SkillFile {
 		return ""
 	}
@@ -195,8 +197,8 @@ func (r *Reader) readSkillFile(skill *Skill, f content.File) string {
 	return reason
 }
 
-// LoadedBy reports whether a target loads the skill at skillPath, whose front matter has these flaws. If the
-// definition only assumes that the agent rejects every flaw (Strict), the skill counts as loaded.
+// LoadedBy reports whether a target loads the skill at skillPath, whose front matter has these flaws. A definition that
+// rejects emitters.Strict only guesses that its agent is strict, so there a flawed skill counts as loaded.
 func LoadedBy(t *emitters.Target, owner string, skillPath generations.Path, flaws emitters.Flaw) bool {
 	if rejected := t.Agent.Skills.Rejected(); rejected != emitters.Strict && flaws&rejected != 0 {
 		return false

@@ -21,13 +21,15 @@ const HoldsSecret = "it contains what looks like a credential"
 // Selection holds the items that the user has named. An ID also covers all that is inside it: a file's ID covers
 // its keys, and a directory's ID its files.
 type Selection struct {
-	// Only lists the IDs or items of --only, Keep the IDs of --keep, and Kept those that the source remembers.
+	// Only lists the IDs or items of --only, Keep the IDs of --keep, and Kept the IDs in the source's `keep` list,
+	// which earlier uses of --keep wrote.
 	Only, Keep, Kept []string
-	// KeepAll is for a reader that shows no content, and so need not look for credentials.
+	// KeepAll acts like --keep for every item. It is for a caller that shows no content, so credentials do not matter.
 	KeepAll bool
 }
 
-// AsksFor reports whether --only or --keep names an item, a place around it, or a file of it.
+// AsksFor reports whether --only or --keep names an item, a file or directory that contains it, or a file inside it. id
+// is the item's ID, and item its name in a source, such as skills.pdf.
 func (w Selection) AsksFor(id, item string) bool {
 	return slices.Contains(w.Only, item) || slices.ContainsFunc(slices.Concat(w.Only, w.Keep), func(named string) bool {
 		return covers(named, id) || strings.HasPrefix(named, id+"/")
@@ -38,7 +40,7 @@ func covers(outer, id string) bool {
 	return outer == id || strings.HasPrefix(id, outer+"#") || strings.HasPrefix(id, outer+"/")
 }
 
-// KeepOf says whether the user insists on the item with this ID.
+// KeepOf says whether --keep, now or in an earlier run, covers the item with this ID.
 func (w Selection) KeepOf(id string) Keep {
 	coversID := func(named string) bool { return covers(named, id) }
 	if w.KeepAll || slices.ContainsFunc(w.Keep, coversID) {
@@ -73,20 +75,20 @@ func isForOneMachine(name string) bool {
 // installedDirs names, one on each line, the directories that tools fill with packages and caches.
 const installedDirs = ".venv\nnode_modules\n__pycache__\n"
 
-// Keep says whether the user insists on an item that seems to hold a credential.
+// Keep says whether the user has asked with --keep to import an item even if it seems to hold a credential.
 type Keep int
 
-// The ways to insist.
+// The values of Keep.
 const (
 	NotKept Keep = iota
-	// KeptEarlier is for an ID that the source remembers. It does not cover a credential
-	// of a well-known shape, which may have been added since.
+	// KeptEarlier is for an ID in the source's `keep` list. It does not allow a credential of a well-known shape, such
+	// as a GitHub token, since one may have been added after the user's --keep.
 	KeptEarlier
 	// KeptNow is for an ID that --keep names.
 	KeptNow
 )
 
-// Allows reports whether text may go into the source, whatever it seems to hold.
+// Allows reports whether text may go into the source even if it seems to hold a credential.
 func (k Keep) Allows(text string) bool {
 	return k == KeptNow || k == KeptEarlier && !secret.Plain(text)
 }
@@ -97,7 +99,8 @@ func (t *Item) SecretAt(file generations.Path, line int) string {
 		"if it is not secret, run `cinch capture --keep %s`", file, line, generations.ShellWord(t.ID))
 }
 
-// SecretInText is SecretAt for the first credential in a file's text, or "".
+// SecretInText returns SecretAt's reason for the first credential in a file's text. It returns "" if there is none, or
+// if t.Keep allows the text.
 func (t *Item) SecretInText(file generations.Path, text string) string {
 	if t.Keep.Allows(text) {
 		return ""
@@ -107,9 +110,9 @@ func (t *Item) SecretInText(file generations.Path, text string) string {
 	return ""
 }
 
-// SecretInValue is SecretAt for the line of the item's file that holds the credential in v.
+// SecretInValue returns SecretAt's reason for the credential in v, and searches the item's file for its line number.
 func (t *Item) SecretInValue(site generations.Site, v value.JSON) string {
-	data, _ := disk.ReadFile(site.Abs(t.Path), document.MaxSize) // without the file, the line is the first
+	data, _ := disk.ReadFile(site.Abs(t.Path), document.MaxSize) // if the read fails, line 1 is reported
 	at := 0
 	for _, name := range t.Key {
 		at += max(bytes.Index(data[at:], []byte(name)), 0)

@@ -21,7 +21,7 @@ func (in *serverReader) text(part int, syntax emitters.Syntax, name string, v va
 	text := read.Source
 	in.inexactIf(part, !read.Exact || v.Kind() != '"' || strings.Contains(value.Text(v), homeWord))
 	if syntax.Bare && in.site.Project == "" {
-		text = strings.ReplaceAll(text, reference("HOME"), homeWord) // as the emitter writes it there
+		text = strings.ReplaceAll(text, reference("HOME"), homeWord) // the build writes {home} as $HOME here
 	}
 	for _, use := range read.Defaults {
 		isSecret := secret.Server.Holds(use.Variable, use.Default) || secret.Server.Holds(name, use.Default)
@@ -38,7 +38,7 @@ func (in *serverReader) text(part int, syntax emitters.Syntax, name string, v va
 		return reference(in.export(name))
 	}
 	masked := secret.Server.Mask(name, text)
-	if masked == text { // the credential is in a part of raw that a source cannot express
+	if masked == text { // raw has a credential that text does not show, so replace the whole value
 		masked = secret.Masked
 	}
 	if variable, found := strings.CutSuffix(masked, "="+secret.Masked); found && emitters.IsVariable(variable) {
@@ -50,8 +50,8 @@ func (in *serverReader) text(part int, syntax emitters.Syntax, name string, v va
 	return masked
 }
 
-// variable takes the value of a field that should be a variable's name. If the value is not one, it may be the
-// secret itself, and a new name is returned in its place.
+// variable returns text, the value of a field that should name a variable. If text is not a variable's name, it may be
+// the credential itself, so variable returns a new name in its place.
 func (in *serverReader) variable(purpose, text string) string {
 	if emitters.IsVariable(text) && !secret.Server.Holds("", text) {
 		return text
@@ -65,7 +65,8 @@ func (in *serverReader) export(name string) string {
 	return name
 }
 
-// invent names a variable for a credential, after the server and its purpose.
+// invent makes up a variable for a credential from the server's name and the purpose, and adds it to Exports. The
+// header X-Api-Key of the server docs gives DOCS_API_KEY.
 func (in *serverReader) invent(purpose string) string {
 	if strings.EqualFold(purpose, "Authorization") {
 		purpose = ""

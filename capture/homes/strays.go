@@ -16,14 +16,14 @@ import (
 	"cinch/internal/secret"
 )
 
-// A stray file is in a home where the agent does not look by itself: a script that a
-// hook runs, a library of that script, a text that the instructions import.
+// A stray file is a file in a home that the agent does not look for by itself: a script that a hook runs, a library of
+// that script, or a text that the instructions import.
 
 // maxStrays is the most files that a directory of hand-written files is expected to hold.
 const maxStrays = 500
 
 // strays lists the stray files that look hand-written, and the other files of their directories, such as pictures. It
-// lists none unless the definition names the agent's state files, since those could not be told apart.
+// lists nothing unless the definition names the agent's state files, since they would be mistaken for strays.
 func (h *Home) strays() (list []Found) {
 	if !h.listsStrays() {
 		return nil
@@ -95,8 +95,8 @@ func (h *Home) holdsNoSkill(top generations.Path) bool {
 	})
 }
 
-// isKnown reports whether a name at the top of the home is the agent's state, an
-// owner's bundle, or part of a path in the agent's definition.
+// isKnown reports whether a name at the top of the home is one of the agent's state files, a cinch-OWNER file or
+// directory, or the start of a path in the agent's definition.
 func (h *Home) isKnown(name string) bool {
 	paths := slices.Concat(h.Agent.Files.UserWritten, slices.Collect(maps.Keys(h.Agent.Documents)))
 	for _, f := range emitters.Features {
@@ -110,13 +110,14 @@ func (h *Home) isKnown(name string) bool {
 		})
 }
 
-// HoldsItems reports whether a directory at the top of a home is that of its skills, subagents or commands.
+// HoldsItems reports whether the target reads skills, subagents or commands from the directory with this name at the
+// top of its home.
 func HoldsItems(t *emitters.Target, name string) bool {
 	places := slices.Concat(t.Places(emitters.Skills), t.Places(emitters.Subagents), t.Places(emitters.Commands))
 	return slices.ContainsFunc(places, func(p emitters.Place) bool { return string(p.Path) == name })
 }
 
-// isState reports whether a path below the home is one of the agent's records.
+// isState reports whether a path below the home is a state file: one that the agent writes for itself, such as a log.
 func (h *Home) isState(name string) bool {
 	return slices.ContainsFunc(h.Agent.Files.State, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name) // a malformed pattern matches nothing
@@ -138,8 +139,9 @@ func (h *Home) strayFiles(top generations.Path) (files []generations.Path, compl
 	return files, true
 }
 
-// withNeighbours lists the files to import for a file that something names: all that are
-// in the same stray directory, or just the file, or none if it is imported in another way.
+// withNeighbours lists the files to import when an item refers to the file at. In a directory that the agent does not
+// read, that is all files of the directory, since a script may need them. Elsewhere it is just the file, or nothing if
+// the file is the agent's, cinch's, or part of a skill.
 func (h *Home) withNeighbours(at generations.Path) []generations.Path {
 	top, rest, _ := strings.Cut(at.RelativeTo(h.Home), "/")
 	isSkills := func(p emitters.Place) bool { return string(p.Path) == top }
@@ -171,7 +173,7 @@ func looksHandWritten(abs string) bool {
 		return false
 	}
 	info, err := disk.Stat(abs)
-	if err != nil { // reading the file reports the error
+	if err != nil { // say yes, so that the read reports the error, unless abs cannot be a file's path
 		return !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, syscall.ENAMETOOLONG) &&
 			!errors.Is(err, syscall.EINVAL)
 	}

@@ -10,7 +10,8 @@ import (
 	"cinch/internal/value"
 )
 
-// WithHome replaces the home's path in text with {home}. In a project it changes nothing.
+// WithHome replaces the path of the user's home directory in text with {home}, except inside a longer name, such as
+// /home/anna for the home /home/ann. In a project it changes nothing.
 func WithHome(site generations.Site, text string) string {
 	if site.Project != "" || len(site.Home) < 2 {
 		return text
@@ -75,7 +76,7 @@ func EachLeaf(name string, v value.JSON, visit func(name string, leaf value.JSON
 	}
 }
 
-// argumentNames is secret.ArgumentNames for a list that may be a command.
+// argumentNames calls secret.ArgumentNames on a JSON list, which may be a command and its arguments.
 func argumentNames(items []value.JSON) []string {
 	args := make([]string, len(items))
 	for i, item := range items {
@@ -95,8 +96,8 @@ func WhyNotImportable(key []string, v value.JSON) string {
 	return whyNotImportable(key[len(key)-1], v, secret.Setting)
 }
 
-// isEnvTable reports whether a key is a table of variables or headers. One that
-// starts with env_ holds the names of variables.
+// isEnvTable reports whether a key names a table of environment variables or HTTP headers. A table such as
+// env_http_headers does not count, since its values are only the names of variables.
 func isEnvTable(name string) bool {
 	return name == "set" || name == "env" || name == "environment" ||
 		strings.HasSuffix(name, "headers") && !strings.HasPrefix(name, "env_")

@@ -44,7 +44,7 @@ func (c Context) findAssigned(text string) []Finding {
 			continue
 		}
 		if end+1 < len(text) && text[end] == ' ' && isLetter(text[end+1]) && text[start] != '-' {
-			continue // a word that another word follows is not assigned to; this skips most of a text
+			continue // in "foo bar", foo is not assigned to; this skips most of a text
 		}
 		a, ok := readAssignment(text, start, end)
 		if !ok || c == Prose && !a.isCredentialInProse() {
@@ -53,7 +53,7 @@ func (c Context) findAssigned(text string) []Finding {
 		if whole := valueContext.findWholeValue(a.name, a.value); len(whole) > 0 {
 			done = a.start + len(a.value)
 			if toEnd {
-				done = len(text) // no shell splits an argument, so a password may go on past a space
+				done = len(text) // the text is one argument, so a password may go on past a space
 			}
 			found = append(found, Finding{Kind: whole[0].Kind, start: a.start, end: done})
 		}
@@ -64,9 +64,9 @@ func (c Context) findAssigned(text string) []Finding {
 // assignment is a value that a text assigns to a name such as "token" or "password".
 type assignment struct {
 	name, value string
-	start       int // of the value
+	start       int // the offset of the value
 	quoted      bool
-	endsLine    bool // only a comment or a remark in brackets may follow
+	endsLine    bool // nothing follows the value but a comment or a remark in brackets
 }
 
 // readAssignment reads the value that is given to text[nameStart:nameEnd].
@@ -81,7 +81,7 @@ func readAssignment(text string, nameStart, nameEnd int) (assignment, bool) {
 		at += 2
 	case startsWithAny(rest, "=", ":"), isFlag && strings.HasPrefix(rest, ","): // a comma, in a list of arguments
 		at++
-	case a.name == "PASSWORD" && at > closed && strings.HasPrefix(rest, "'"): // as SQL sets one
+	case a.name == "PASSWORD" && at > closed && strings.HasPrefix(rest, "'"): // SQL's PASSWORD 'value'
 	case !isFlag || at == closed:
 		return a, false
 	}
@@ -95,7 +95,7 @@ func readAssignment(text string, nameStart, nameEnd int) (assignment, bool) {
 	if meaningOf(a.name) < ambiguous {
 		return a, false
 	}
-	if strings.HasPrefix(text[at:], "** ") { // the name is in bold type, with its colon
+	if strings.HasPrefix(text[at:], "** ") { // Markdown's bold, as in **Password:** VALUE
 		a.start = len("** ")
 	}
 	a.start = skip(text, at+a.start, func(c byte) bool { return isBlank(c) || c == '\\' })
@@ -115,7 +115,7 @@ func readAssignment(text string, nameStart, nameEnd int) (assignment, bool) {
 	if isScheme(text[a.start:end]) {
 		end = skip(text, skip(text, end, isBlank), isValueByte)
 	}
-	a.value = strings.TrimSuffix(text[a.start:end], ":*") // how an approval ends
+	a.value = strings.TrimSuffix(text[a.start:end], ":*") // as in the permission rule Bash(COMMAND:*)
 	if !strings.Contains(a.value, "{") {
 		a.value = strings.TrimRight(a.value, "}")
 	}
@@ -126,14 +126,15 @@ func readAssignment(text string, nameStart, nameEnd int) (assignment, bool) {
 	return a, !isClause
 }
 
-// isCredentialInProse tells a credential from the expressions, types and
-// descriptions that code and prose give to the same names.
+// isCredentialInProse reports whether the value is a real credential. Code and prose also give such names an
+// expression, a type or a description, as in `token = getToken()` or `password: string`.
 func (a assignment) isCredentialInProse() bool {
 	value, isPassword := a.value, meaningOf(a.name) == password
 	if scheme, rest, ok := strings.Cut(value, " "); ok && isScheme(scheme) {
 		value = rest
 	}
-	// A passphrase has spaces too, but a label or a message mostly starts with a capital.
+	// A value with spaces is usually a label or a message. But a quoted password that does not start with a capital may
+	// be a passphrase.
 	isPhrase := isPassword && a.quoted && value != "" && !isUpper(value[0])
 	if !a.quoted && isCode(value) || strings.Contains(value, " ") && !strings.Contains(value, "=") && !isPhrase {
 		return false
@@ -174,7 +175,7 @@ func findInSentences(text string) []Finding {
 		if strings.EqualFold(name, "identified") { // SQL's IDENTIFIED BY
 			meaning = password
 		}
-		if meaning < ambiguous || strings.EqualFold(name, "pin") { // in a sentence, mostly the verb
+		if meaning < ambiguous || strings.EqualFold(name, "pin") { // in a sentence, "pin" is usually a verb
 			continue
 		}
 		line, _, _ := strings.Cut(text[nameEnd:min(len(text), nameEnd+maxBytes)], "\n")
@@ -204,7 +205,7 @@ func findInSentences(text string) []Finding {
 
 // findInOtherLanguages finds a password after its name and a colon, in some languages besides English.
 func findInOtherLanguages(text string) (found []Finding) {
-	// A name that may start with a capital lacks its first letter here.
+	// Some names lack their first letter, so that "asswort" matches both Passwort and passwort.
 	for _, name := range strings.Split("密码,密碼,パスワード,비밀번호,ароль,asswort,ontraseña,ot de passe", ",") {
 		for _, rest, ok := strings.Cut(text, name); ok; _, rest, ok = strings.Cut(rest, name) {
 			value := strings.TrimLeft(rest, " *:：`\"'")

@@ -6,10 +6,11 @@ import (
 )
 
 // A Scanner finds the first certain credential in the bytes that are written to it: a private key, or a random token
-// with a well-known prefix. It is strict enough to stop a build, so it passes the samples that manuals show, and
-// binary files. It skips most bytes unread, so that it can run while a file is hashed. The zero Scanner is ready.
+// with a well-known prefix. A finding stops a build, so it ignores the samples that manuals show, and binary files. It
+// skips most bytes unread, so that it can run while a file is hashed. The zero Scanner is ready to use.
 type Scanner struct {
-	// text holds the bytes that are not yet searched. Unless the file starts there, text[0] is only context.
+	// text holds the bytes that are not yet searched. Except at the start of the file, text[0] was searched already,
+	// and is kept to tell whether text[1] starts a word.
 	text    []byte
 	from    int // the offset in text at which the search goes on
 	lines   int // the number of line ends before text
@@ -18,7 +19,7 @@ type Scanner struct {
 }
 
 const (
-	// lookahead is how many bytes from its start decide whether something is a credential.
+	// lookahead is the most bytes that are read from the start of a possible credential to decide whether it is one.
 	lookahead = 512
 	// shortestCertain is the least length of a token that a Scanner reports.
 	shortestCertain = 20
@@ -70,7 +71,8 @@ func isTokenByte(c byte) bool { return int(c) < len(tokenBytes) && tokenBytes[c]
 // firstToken returns the offset of the first certain token that starts in text[from:end], or end.
 func firstToken(text []byte, from, end int) int {
 	for start := from; start < end && start+shortestCertain <= len(text); {
-		// Test the shortest token from its last byte backwards. No token starts before a byte that fails.
+		// Check the next shortestCertain bytes from the last one backwards. If one cannot be in a token, no token that
+		// is long enough starts at or before it, so the search jumps past it.
 		last := start + shortestCertain - 1
 		for last >= start && isTokenByte(text[last]) {
 			last--
@@ -95,7 +97,8 @@ func isCertainToken(text []byte) bool {
 		length++
 	}
 	word := string(text[:length])
-	// Web pages publish Google's keys and signed tokens, manuals show Stripe's test keys, and "dapi" occurs in base64.
+	// These prefixes are not certain: web pages publish Google's API keys (AIza) and JWTs (eyJ), manuals show Stripe's
+	// test keys (sk_test_), and "dapi" occurs by chance in base64.
 	if _, ok := findKnownToken(word, 0); !ok || startsWithAny(word, "AIza", "eyJ", "sk_test_", "dapi") {
 		return false
 	}
@@ -116,7 +119,8 @@ func countsUp(text string) bool {
 	return false
 }
 
-// firstPrivateKey returns the offset in text[from:end] of the first header that a whole private key follows, or end.
+// firstPrivateKey returns the offset in text of the first "PRIVATE KEY" header in text[from:end] that is followed by
+// real key data, and not by a shortened sample. It returns end if there is none.
 func firstPrivateKey(text []byte, from, end int) int {
 	const keyLine = 64 // the length of a full line of base64 in a key
 	for {

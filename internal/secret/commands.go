@@ -9,17 +9,18 @@ import (
 // program describes the arguments in which one program takes a password. A flag whose name says so, such as
 // --password, need not be listed.
 type program struct {
-	// subcommand must come before the flags, if it is set.
+	// subcommand, if set, must come before the flags for them to count, as in `docker login -p PASSWORD`.
 	subcommand string
 	// flags take the password as the next argument, or joined to them.
 	flags []string
-	// joinedFlags take it only joined to them; alone, they make the program ask.
+	// joinedFlags take the password only joined to them, as in `mysql -pPASSWORD`. Alone, they make the program ask.
 	joinedFlags []string
 	// userFlags take USER:PASSWORD or USER%PASSWORD.
 	userFlags []string
 	// cookieFlags take NAME=VALUE, or the name of a file.
 	cookieFlags []string
-	// lastFlag is the letter of a flag that makes the last argument the password.
+	// lastFlag is the letter of a flag that makes the last argument the password, as in
+	// `htpasswd -b FILE USER PASSWORD`.
 	lastFlag string
 	// takesLogin is set if an argument may be USER/PASSWORD@DATABASE.
 	takesLogin bool
@@ -90,7 +91,7 @@ func (p program) passwordAt(args []string, i int) string {
 		pair := strings.ReplaceAll(value(flag, true), "{env:", "${")
 		if at := strings.IndexAny(pair, ":%,"); at >= 0 && !startsWithAny(pair, "env:", "file:", "fd:") {
 			user, password := pair[:at], pair[at+1:]
-			if password == "" && hasLongRun(user) { // a key in the user's place
+			if password == "" && hasLongRun(user) { // an API key as the user name, as in `curl -u KEY:`
 				password = user
 			}
 			candidates = append(candidates, password)
@@ -140,11 +141,12 @@ func passwordsIn(args []string) []string {
 	return passwords
 }
 
-// argumentWithPassword is the name of an argument such as -pPASSWORD or USER:PASSWORD.
+// argumentWithPassword is the name that ArgumentNames gives to an argument of which only a part is a password, such as
+// -pPASSWORD or USER:PASSWORD.
 const argumentWithPassword = "argument-with-password"
 
-// ArgumentNames returns the name to give Find for each argument of a command:
-// the flag before it, a name that says that its program takes it as a password, or "".
+// ArgumentNames returns, for each argument of a command, the name to pass to Find with it. If the program is known to
+// take a password there, the name tells Find so. Otherwise it is the flag before the argument, or "".
 func ArgumentNames(args []string) []string {
 	names := passwordsIn(args)
 	for i, password := range names {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// IsCredentialFile reports whether a file's name says that it holds credentials,
-// whatever they look like.
+// IsCredentialFile reports whether a file's name, such as .netrc or id_rsa, says that it holds credentials. It does not
+// read the file.
 func IsCredentialFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	extension := path.Ext(name)
@@ -19,7 +19,7 @@ func IsCredentialFile(file string) bool {
 		".cookie", ".cookies", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
 		".credentials", ".password":
 		return true
-	case ".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".ts": // a longer name, as in scan_secrets.py, is a tool's
+	case ".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".ts": // not scan_secrets.py, which is only a tool
 		return stem == "secrets" || stem == "credentials"
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".conf", ".txt", ".jar", ".sqlite", ".pickle", ".pkl":
 		for start, end := range runs(stem, isLetter) {

@@ -12,7 +12,7 @@ const (
 	// ambiguous names, such as KEY and AUTH, also stand for key bindings and login methods.
 	ambiguous
 	token
-	// A password may be any word at all.
+	// password names, such as DB_PASSWORD, may have any word as their value, even a short and ordinary one.
 	password
 )
 
@@ -56,7 +56,7 @@ func meaningOf(name string) meaning {
 		}
 		return ambiguous
 	case "pass", "pwd", "pw":
-		if rest != "" { // a flag, or a longer name
+		if rest != "" { // as in --pass or DB_PASS
 			return token
 		}
 		return ambiguous

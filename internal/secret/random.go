@@ -9,7 +9,7 @@ func isKeyByte(c byte) bool { return isWordByte(c) || c == '+' || c == '/' || c 
 func (c Context) findRandom(name, text string) []Finding {
 	var found []Finding
 	namesGit := strings.Contains(text, "git")
-	label := name // the word that says what the next run is
+	label := name // the name, flag or word before the next run, which may say that the run is an id
 	for wordStart, wordEnd := range runs(text, func(c byte) bool { return isVisible(c) && !isQuote(c) && c != '(' }) {
 		word := text[wordStart:wordEnd]
 		if isLocalPath(word[strings.IndexByte(word, '=')+1:]) || hasPublicIDs(word) {
@@ -46,7 +46,8 @@ func isLocalPath(word string) bool {
 		strings.HasPrefix(word, "/") && strings.ContainsAny(word[1:], "/.") && !strings.ContainsAny(word, "+=")
 }
 
-// hasPublicIDs reports whether word is an address whose random parts give no access.
+// hasPublicIDs reports whether word is a URL or an AWS resource name whose random-looking parts are ids, and not
+// credentials, such as a link to a Google document.
 func hasPublicIDs(word string) bool {
 	return !strings.Contains(word, "?") && containsAny(word, "arn:aws", "://login.microsoftonline.com/",
 		"://docs.google.com/", "://gist.github", "notion.so/", "figma.com/", "://gateway.ai.cloudflare.com/")

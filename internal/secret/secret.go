@@ -12,8 +12,8 @@ import (
 // Masked is the text that Mask writes in place of a credential.
 const Masked = "***"
 
-// Context says what sort of text is searched. Each context is stricter than the one before it: more text counts as
-// a credential.
+// Context says what sort of text is searched. Each context is stricter than the one before it: more values count as
+// credentials. One exception is that Source does not search sentences, such as "the password is VALUE".
 type Context int
 
 const (
@@ -21,8 +21,8 @@ const (
 	Prose Context = iota
 	// Source is a value that a person wrote in a source, or a message about one.
 	Source
-	// Setting is a value in an agent's config, such as a hook or a remembered approval.
-	// Nobody may have looked at it, so long random text counts without a name.
+	// Setting is a value in an agent's config, such as a hook or a command that the user once approved. The agent may
+	// have saved it unseen, so long random text counts even without a name such as "token".
 	Setting
 	// Server is a variable, header, address or argument that a server is given.
 	// Credentials are common there, so short values count too.
@@ -104,5 +104,5 @@ func Mask(line string) string { return Source.Mask("", line) }
 // token, a URL with a password, a bearer value or a private key.
 func Plain(text string) bool { return len(findShapes(text)) > 0 }
 
-// Named reports whether a value of a source is a credential because of its name.
+// Named reports whether a value of a source is a credential because of its name, such as API_TOKEN.
 func Named(name, value string) bool { return len(Source.findWholeValue(name, value)) > 0 }

@@ -17,7 +17,8 @@ var tokenShapes = [...]struct {
 	{"PMAK-", 30}, {"dapi", 32}, {"dp.st.", 30}, {"tskey-", 20}, {"ops_", 40}, {"nvapi-", 30}, {"sb_secret_", 20},
 }
 
-// shortestToken is the least length of a token of tokenShapes, not counting those that contain a dot.
+// shortestToken is the least length of a word that findShapes compares with tokenShapes. A shorter word is compared
+// only if a dot follows it, as in the prefix "SG.".
 const shortestToken = 16
 
 // webhooks lists the addresses whose path is a credential.
@@ -76,7 +77,7 @@ func findKnownToken(text string, start int) (Finding, bool) {
 			continue
 		}
 		tail := rest[len(shape.prefix):skip(rest, 0, func(c byte) bool { return isWordByte(c) || c == '.' })]
-		// Any JSON in base64 starts with "eyJ"; a signed token has three parts.
+		// Any JSON object in base64 starts with "eyJ", so count it only as a JWT, which has three parts joined by dots.
 		signed := shape.prefix != "eyJ" || strings.Count(tail, ".") >= 2 && !strings.Contains(tail, sampleSubject)
 		if len(tail) >= shape.tail && signed && hasLongRun(tail) && !isPlaceholder(tail) {
 			return Finding{Kind: Token, start: start, end: start + len(shape.prefix) + len(tail)}, true
@@ -85,7 +86,7 @@ func findKnownToken(text string, start int) (Finding, bool) {
 	return Finding{}, false
 }
 
-// sampleSubject is {"sub":"1234567890 in base64, as in the signed token that manuals show.
+// sampleSubject is {"sub":"1234567890 in base64. It marks the sample JWT that manuals show.
 const sampleSubject = "eyJzdWIiOiIxMjM0NTY3ODkw"
 
 // findAfterScheme finds the value in "Bearer VALUE". The schemes "basic" and "token" are everyday words, so the
@@ -105,14 +106,15 @@ func findAfterScheme(text string, at int, scheme string) (Finding, bool) {
 func findPrivateKey(text string, start int) (Finding, bool) {
 	_, body, ok := strings.Cut(text[start:min(len(text), start+256)], "PRIVATE KEY")
 	body, _, _ = strings.Cut(body, "-----END")
-	if !ok || !hasLongRun(body) { // a manual shows only the first line
+	if !ok || !hasLongRun(body) { // a header with no key data after it is only an example
 		return Finding{}, false
 	}
 	key, _, _ := strings.Cut(text[start:], "-----END")
 	return Finding{Kind: PrivateKey, start: start, end: start + len(key)}, true
 }
 
-// findInCookieJar finds the value in a line of a cookies.txt, given its second field.
+// findInCookieJar finds the cookie's value in a line of a cookies.txt. start is the offset of the line's second field,
+// which is TRUE or FALSE.
 func findInCookieJar(text string, start int) (Finding, bool) {
 	line, _, _ := strings.Cut(text[start:], "\n")
 	fields := strings.SplitN(line, "\t", 6)
@@ -122,8 +124,8 @@ func findInCookieJar(text string, start int) (Finding, bool) {
 	return Finding{Kind: Cookie, start: start + len(line) - len(fields[5]), end: start + len(line)}, true
 }
 
-// findInURL finds a password, a token in the user's place, or a webhook's path in
-// the URL whose authority starts at offset start.
+// findInURL finds a credential in a URL: a password, a token that is given as the user name, or a webhook's path. start
+// is the offset just after the "://".
 func findInURL(text string, start int) (Finding, bool) {
 	url := text[start:skip(text, start, func(c byte) bool { return isVisible(c) && !isQuote(c) && c != '`' })]
 	authority := url[:skip(url, 0, func(c byte) bool { return c != '/' && c != '?' })]
@@ -157,7 +159,8 @@ func findBeforeAddress(text string, end int, separator byte) (Finding, bool) {
 		strings.HasPrefix(text[end:], "@") && isLiteral(text[start:end])
 }
 
-// findInCookieExport finds the value of a cookie in the JSON that a browser saves, given its key "value".
+// findInCookieExport finds the value of a cookie in the JSON that a browser saves. text[keyStart:keyEnd] is the JSON
+// key "value", without its quotes.
 func findInCookieExport(text string, keyStart, keyEnd int) (Finding, bool) {
 	const nearby = 200
 	start := skip(text, keyEnd, func(c byte) bool { return isQuote(c) || isBlank(c) || c == ':' })

@@ -7,12 +7,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxNesting is how deep commands inside the arguments of commands are read, as in
-// `ssh HOST "sh -c '...'"`. No byte is parsed more often than that.
+// maxNesting is how deep commands inside the arguments of commands are read, as in `ssh HOST "sh -c '...'"`. It keeps
+// the search linear, since each level parses the same bytes again.
 const maxNesting = 4
 
-// findInCommands finds the passwords that commands are given in text[from:]. A command may
-// be anywhere: in a script, in an approval such as Bash(...), in quotes or in a sentence.
+// findInCommands finds the passwords that commands are given in text[from:]. A command may be anywhere: in a script, in
+// a permission rule such as Bash(...), in quotes or in a sentence.
 func findInCommands(text string, from, nesting int) []Finding {
 	var found []Finding
 	parsed := from
@@ -77,7 +77,7 @@ func findInLoginPairs(text string) (found []Finding) {
 	return found
 }
 
-// readsPassword reports whether the first command of a line takes its input as a password.
+// readsPassword reports whether the first command of a line reads a password from standard input, as `sudo -S` does.
 func readsPassword(line string) bool {
 	command := line[:skip(line, 0, func(c byte) bool { return strings.IndexByte("|;&\n", c) < 0 })]
 	return strings.Contains(command, "sudo ") && containsAny(command, " -S", " -kS", " --stdin") ||
@@ -85,7 +85,8 @@ func readsPassword(line string) bool {
 			"kinit")
 }
 
-// word is an argument without its quotes, and the offsets of its spelling.
+// word is one argument of a command. text is the argument without its quotes; start and end are its offsets, with the
+// quotes, in the text that is searched.
 type word struct {
 	text       string
 	start, end int
@@ -105,7 +106,7 @@ func readWords(text string, start int) (words []word) {
 	for parsed, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err == nil {
 			end = min(len(line), int(parsed.End().Offset()))
-			argument := strings.TrimSuffix(unquote(parsed.Parts), ":*") // how an approval ends
+			argument := strings.TrimSuffix(unquote(parsed.Parts), ":*") // as in the permission rule Bash(COMMAND:*)
 			if len(argument) == 1 && isDigit(argument[0]) && startsWithAny(line[end:], ">", "<") {
 				break // the start of a redirection, such as 2>/dev/null
 			}
@@ -117,7 +118,7 @@ func readWords(text string, start int) (words []word) {
 			!failure.Incomplete {
 			break // an operator
 		}
-		// The rest is no valid word, as when a quote never closes. It may still start with an argument.
+		// The rest of the line does not parse, as when a quote never closes. Its first word may still be an argument.
 		argumentEnd := skip(line, skip(line, end, isQuote), func(c byte) bool { return isVisible(c) && !isQuote(c) })
 		argument := strings.TrimLeft(line[end:argumentEnd], `"'`)
 		return append(words, word{argument, start + end, start + len(line)})
@@ -126,7 +127,7 @@ func readWords(text string, start int) (words []word) {
 }
 
 // readListMembers parses the quoted members of a list that follow an offset of text, as in `, "-p", "x"]`. Scripts and
-// Codex's rules write commands so. A member that is no quoted text ends the list.
+// Codex's rules write commands as such lists. It stops at the first member that is not quoted.
 func readListMembers(text string, at int) (words []word) {
 	isSpace := func(c byte) bool { return !isVisible(c) }
 	text = text[:min(len(text), at+maxValue)]
@@ -145,8 +146,8 @@ func readListMembers(text string, at int) (words []word) {
 	return words
 }
 
-// commandText returns the line that starts at an offset of text, with its continuations.
-// If a quote opens just before it, the line ends where the quote closes.
+// commandText returns the line that starts at an offset of text, with the lines that a backslash joins to it. If a
+// quote opens just before the offset, the result ends where that quote closes.
 func commandText(text string, start int) string {
 	line := text[start:min(len(text), start+maxValue)]
 	closer := byte('\n')

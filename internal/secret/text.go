@@ -9,7 +9,7 @@ import (
 // maxValue bounds how far one value or one command is read, which keeps a search linear.
 const maxValue = 4 << 10
 
-// runs yields the start and end of each longest run of bytes of a class.
+// runs yields the start and end of each unbroken run of bytes for which class is true.
 func runs(text string, class func(byte) bool) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for at := 0; at < len(text); at++ {
@@ -21,7 +21,7 @@ func runs(text string, class func(byte) bool) iter.Seq2[int, int] {
 	}
 }
 
-// skip returns the first offset from at on whose byte is not of the class.
+// skip returns the offset of the first byte in text[at:] for which class is false, or len(text).
 func skip(text string, at int, class func(byte) bool) int {
 	for at < len(text) && class(text[at]) {
 		at++
@@ -29,7 +29,7 @@ func skip(text string, at int, class func(byte) bool) int {
 	return at
 }
 
-// skipBack returns the start of the bytes of a class that end at offset at.
+// skipBack is like skip, but goes backwards: it returns the start of the run of class bytes that ends at offset at.
 func skipBack(text string, at int, class func(byte) bool) int {
 	for at > 0 && class(text[at-1]) {
 		at--

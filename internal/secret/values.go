@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// isCredential reports whether value, given to a name with this meaning, is the credential itself.
+// isCredential reports whether value is a real credential. name says what the value's name suggests, such as a token.
 func (c Context) isCredential(name meaning, value string) bool {
 	if name < ambiguous || !isLiteral(value) {
 		return false
