@@ -27,7 +27,8 @@ func Build(src *source.Source, facts host.Facts) (*generations.Generation, error
 	if err == nil && facts.Project {
 		err = r.formatForTeam(NoticeFor(src.Owner))
 	}
-	if err = cmp.Or(facts.Err(), err); err != nil { // a repository's facts are read as the build asks for them
+	// facts.Err is checked last, because the steps above read a repository's files on demand.
+	if err = cmp.Or(facts.Err(), err); err != nil {
 		return nil, err
 	}
 	r.manifest.OwnerVersion = src.Version
@@ -88,8 +89,8 @@ func render(src *source.Source, facts host.Facts) (*rendering, error) {
 	return &rendering{job, manifest, origins}, nil
 }
 
-// Bare returns a generation with no entries. Its targets say where to search for what an owner installed before it used
-// cinch.
+// Bare returns a generation that has targets but no entries. A switch uses the targets to find the hooks that the owner
+// installed before it used cinch, which contain one of the markers.
 func Bare(owner string, markers []string, facts host.Facts) (*generations.Generation, error) {
 	job := newJob(owner, markers, facts, &content.Set{})
 	manifest, origins, _ := emitters.Emit(job) // empty setups have no problems

@@ -10,8 +10,9 @@ import (
 	"cinch/generations"
 )
 
-// markIgnored keeps the outputs that git ignores out of the receipt. It adds a note that lists them, and a note that
-// lists the personal files which git does not ignore.
+// markIgnored marks each entry that git ignores as Uncommitted, which keeps the entry out of the receipt. It adds one
+// note that lists the ignored files, and one that lists the personal files (such as CLAUDE.local.md) that git does not
+// ignore.
 func (r *rendering) markIgnored(repository *host.Repository) error {
 	m := &r.manifest
 	outputs := map[generations.Path]generations.Entry{}
@@ -49,7 +50,8 @@ func (r *rendering) markIgnored(repository *host.Repository) error {
 	return err
 }
 
-// matchIgnoreRules returns an output's path if an ignore file matches it, and otherwise the matching files in it.
+// matchIgnoreRules returns at, the path of the entry e, if a .gitignore matches that path. Otherwise, if e is a
+// directory, it returns the files in e that a .gitignore matches.
 func (r *rendering) matchIgnoreRules(
 	repository *host.Repository, at generations.Path, e generations.Entry,
 ) ([]generations.Path, error) {
@@ -72,8 +74,9 @@ func (r *rendering) matchIgnoreRules(
 	return matched, err
 }
 
-// refuseIgnoredItems fails for each item that git ignores in the source, but whose copies would be committed. Such an
-// item is personal. If git ignores the source's own file too, the whole source is, and no item is refused.
+// refuseIgnoredItems fails for each item whose source file git ignores, but whose copies for the agents would be
+// committed: the copies would publish a personal item. If git ignores agentic.toml too, the whole source is personal,
+// and no item is refused.
 func (r *rendering) refuseIgnoredItems(src *source.Source, repository *host.Repository) error {
 	dir, inside := repository.Relative(src.Dir)
 	if !inside {

@@ -84,7 +84,8 @@ func (r *rendering) entriesOf(t *emitters.Target) []generations.Entry {
 	})
 }
 
-// personalFile returns the personal file whose settings the agent applies on top of a shared file, or "".
+// personalFile returns the uncommitted file that the agent applies on top of a project's settings file, such as
+// settings.local.json for settings.json. It returns "" if there is none.
 func personalFile(t *emitters.Target, file generations.Path) generations.Path {
 	for _, place := range t.Places(emitters.Settings) {
 		if t.Path(place.Path) == file {
@@ -129,8 +130,9 @@ func personalValues(t *emitters.Target, shared, personal []generations.Entry) ([
 	return slices.DeleteFunc(taken, isChangedHook), slices.Sorted(maps.Keys(unfit))
 }
 
-// personalText returns the block, if any, with the instructions that only agentic.local.toml has. It reports false if
-// the agent cannot get exactly those instructions: it has no personal file, or a shared text is dropped.
+// personalText returns a block for the agent's personal file, with the instructions that only agentic.local.toml adds.
+// It reports false if the agent will not get exactly the instructions in personal: either it has no personal file for
+// the added texts, or agentic.local.toml removes a shared text.
 func (r *rendering) personalText(
 	t *emitters.Target, shared, personal []emitters.Instruction,
 ) ([]generations.Entry, bool) {
@@ -148,8 +150,8 @@ func (r *rendering) personalText(
 	if added == nil || i < 0 {
 		return nil, added == nil && dropped == nil
 	}
-	// Like CLAUDE.md, a personal file stops the agent from reading AGENTS.md. So the personal file needs the import if
-	// there is no shared file to have it.
+	// Like CLAUDE.md, a personal file such as CLAUDE.local.md stops the agent from reading AGENTS.md. So if there is no
+	// CLAUDE.md to hold the line "@AGENTS.md", the personal file must start with that line.
 	exists := func(file generations.Path) bool {
 		_, written := r.manifest.Documents[file]
 		return written || t.OwnText[file].Text != ""

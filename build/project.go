@@ -12,7 +12,8 @@ import (
 	"cinch/internal/value"
 )
 
-// NoticeFor returns the text for the people who read a project's files, and may not know cinch.
+// NoticeFor returns the sentence that cinch puts into a project's Markdown files, to tell a reader who may not know
+// cinch where to make edits.
 func NoticeFor(owner string) string {
 	if owner == generations.DefaultOwner {
 		return "Edit the source in .cinch/, then run `cinch switch --project`."
@@ -20,7 +21,8 @@ func NoticeFor(owner string) string {
 	return "Edit the source of the owner named above, then run `cinch switch --project` with that source."
 }
 
-// adaptToRepository adapts a project's manifest to what else the repository holds.
+// adaptToRepository adapts a project's manifest to the repository's own files: instructions in subdirectories, links
+// between skill directories, and .gitignore rules.
 func (r *rendering) adaptToRepository(src *source.Source, facts host.Facts) error {
 	for i := 0; i < len(facts.Targets) && src.ImportNested; i++ {
 		if err := r.importNested(&facts.Targets[i], facts.Repository); err != nil {
@@ -34,8 +36,8 @@ func (r *rendering) adaptToRepository(src *source.Source, facts host.Facts) erro
 	return r.refuseIgnoredItems(src, facts.Repository)
 }
 
-// formatForTeam adds a notice to a project's Markdown outputs that says where to edit them, and formats its JSON
-// outputs as common formatters do.
+// formatForTeam makes a project's Markdown files carry the notice, which says where to edit them. It also lays out the
+// lists in JSON files as common formatters do, so that the team's formatter leaves the files unchanged.
 func (r *rendering) formatForTeam(notice string) error {
 	m, contents := &r.manifest, r.job.Contents
 	for file, rules := range m.Documents {
@@ -64,8 +66,8 @@ func (r *rendering) importNested(t *emitters.Target, repository *host.Repository
 	m := &r.manifest
 	for _, place := range t.Places(emitters.Instructions) {
 		hiders := t.Hiders(place)
-		// If the user has written the hiding file, or made it a link, the agent did not read the nested files before
-		// cinch either.
+		// A hider is a file, such as CLAUDE.md, that stops the agent from reading AGENTS.md. If the user wrote a hider
+		// or made it a link, the agent skipped the nested files before cinch too, so nothing is lost.
 		isUsers := func(hider generations.Path) bool { return hider == t.Path(place.Path) || hasText(t.OwnText[hider]) }
 		if place.Import == "" || slices.ContainsFunc(hiders, isUsers) {
 			continue
@@ -98,8 +100,9 @@ func (r *rendering) importNested(t *emitters.Target, repository *host.Repository
 
 func hasText(own emitters.OwnText) bool { return own.Linked || strings.TrimSpace(own.Text) != "" }
 
-// keepSkillLinks writes one copy of a skill where the repository has a link from one of its places to another,
-// as in .claude/skills/x -> ../../.agents/skills/x. The link then serves its agents, and stays the repository's own.
+// keepSkillLinks handles a repository that links one copy of a skill to another, as in .claude/skills/x ->
+// ../../.agents/skills/x. It moves the entry at the link to the link's target, so that cinch writes the skill once and
+// leaves the link alone.
 func (r *rendering) keepSkillLinks(repository *host.Repository) {
 	type skillCopy struct {
 		realPath string

@@ -7,9 +7,9 @@ import (
 	"cinch/generations"
 )
 
-// FallBackOnPlugin sets a target's HookStrategy to a plugin if its hooks would go into a file
-// that is managed elsewhere, and if the plugin needs no edit of such a file. It passes
-// isManagedElsewhere paths as an entry has them.
+// FallBackOnPlugin makes a target get its hooks through a plugin, if the config file that would hold them is managed by
+// another tool, such as chezmoi. It does nothing if registering the plugin would edit such a file too.
+// isManagedElsewhere gets paths in the form that entries have, such as ~/.claude/settings.json.
 func FallBackOnPlugin(t *emitters.Target, isManagedElsewhere func(path generations.Path) bool) {
 	places := t.Places(emitters.Hooks)
 	isPlugin := func(p emitters.Place) bool { return p.Strategy == emitters.ByPlugin && !p.Borrowed && !p.ReadOnly }

@@ -44,11 +44,12 @@ type Wrote func(file generations.Path, key []string, v value.JSON) bool
 type Wanted struct {
 	Agents   []string
 	Profiles []source.Profile
-	// Remembered are the targets of the current generation. They stay targets even if no variable names them any more.
+	// Remembered are the targets of the live generation. They stay targets even if the variable that named a home, such
+	// as CLAUDE_CONFIG_DIR, is no longer set.
 	Remembered []generations.Target
-	// Wrote may be nil.
+	// Wrote tells the settings that cinch wrote from the user's own. If it is nil, all settings count as the user's.
 	Wrote Wrote
-	// All takes every agent as installed.
+	// All treats every agent as installed, so that no target is skipped.
 	All bool
 }
 
@@ -59,8 +60,8 @@ type Facts struct {
 	Targets []emitters.Target
 	// Repository is nil for a user's homes.
 	Repository *Repository
-	// Unread holds, by path, why a file that facts come from could not be read. Those facts
-	// are then missing, so only a caller that reports such files itself may go on.
+	// Unread holds the error for each file that could not be read. The facts from such a file are missing, so a caller
+	// must stop (see Err), unless it reports these errors to the user itself.
 	Unread map[generations.Path]error
 }
 
@@ -119,7 +120,7 @@ func Gather(m Machine, w Wanted) (Facts, error) {
 // homes collects one agent's targets.
 type homes struct {
 	agent   *emitters.Agent
-	rule    emitters.Home // for this operating system
+	rule    emitters.Home // how to find the agent's home on this operating system
 	targets []emitters.Target
 }
 
@@ -155,8 +156,9 @@ func (m Machine) targets(agent *emitters.Agent, w Wanted) ([]emitters.Target, er
 			found.add(home, p.Name)
 		}
 	}
-	// If the agent's variable names a profile's home, cinch runs in that profile's shell. The targets are then the same
-	// as in any other shell, except that a missing standard home is added only if a profile needs it.
+	// isProfile means that the agent's variable, such as CLAUDE_CONFIG_DIR, names a profile's home, as in a shell for
+	// that profile. The variable then does not replace the standard home, so that every shell gives the same targets.
+	// The standard home is left out only if it does not exist and no profile uses it.
 	if !isProfile {
 		found.add(named, defaultProfiles...)
 	} else if defaultProfiles != nil || m.exists(found.rule.Standard) {
@@ -170,8 +172,8 @@ func (m Machine) targets(agent *emitters.Agent, w Wanted) ([]emitters.Target, er
 	return found.targets, nil
 }
 
-// remember adds the homes of the current generation, whatever the agent's variable says now. It skips a home that only
-// a profile named: that home is already listed if the profile still names it.
+// remember adds the homes of the live generation, whatever the agent's variable says now. It skips a home that came
+// only from a profile's config_dir: if the source still has that profile, the caller has added the home.
 func (h *homes) remember(targets []generations.Target, defaultProfiles []string) {
 	for _, t := range targets {
 		isGone := func(profile string) bool { return !slices.Contains(defaultProfiles, profile) }
@@ -203,7 +205,8 @@ func (m Machine) markSkipped(found homes) {
 	}
 }
 
-// namedHome returns the home that the agent's variable names, or "".
+// namedHome returns the home that the agent's variable, such as CLAUDE_CONFIG_DIR, names. It returns "" if the variable
+// is unset.
 func (m Machine) namedHome(rule emitters.Home) (generations.Path, error) {
 	dir, err := m.directory(rule.Variable)
 	if dir == "" || err != nil {
@@ -231,8 +234,8 @@ func (m Machine) directory(variable string) (string, error) {
 	}
 }
 
-// recordError records an error in reading a path, for Facts.Unread. It ignores an error which shows that the agent
-// finds no file there either, and a link out of a project, which cinch never follows.
+// recordError adds an error from reading a path to Facts.Unread. It ignores the errors that mean "no such file", since
+// the agent finds no file there either. It also ignores a link out of a project, which cinch never follows.
 func (m Machine) recordError(path generations.Path, err error) {
 	noFile := []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ELOOP, disk.ErrIrregular, generations.ErrOutside}
 	if err != nil && !slices.ContainsFunc(noFile, func(kind error) bool { return errors.Is(err, kind) }) {

@@ -43,7 +43,8 @@ func (m Machine) inspect(targets []emitters.Target) {
 	}
 }
 
-// findAlternativePaths finds the files that the agent reads under another name, or from a directory in a variable.
+// findAlternativePaths records in t.Instead each path that the agent reads in place of the usual one: an existing file
+// such as opencode.jsonc for opencode.json, or a path in a directory that an environment variable names.
 func (m Machine) findAlternativePaths(t *emitters.Target) {
 	places := slices.Concat(t.Places(emitters.Settings), t.Places(emitters.Servers), t.Places(emitters.Hooks))
 	for _, place := range places {
@@ -59,8 +60,8 @@ func (m Machine) findAlternativePaths(t *emitters.Target) {
 	}
 }
 
-// readCompatFlags finds the borrowed places that the user told the agent not to read.
-// A project's build must suit every teammate, so there they all count as read.
+// readCompatFlags records in t.Closed the places of other agents that the user told this agent not to read, as with
+// KILO_DISABLE_CLAUDE_CODE=1. It ignores such flags in a project, whose build must be the same for every teammate.
 func (m Machine) readCompatFlags(t *emitters.Target) {
 	parts := map[[2]string]value.JSON{} // by file and top-level key
 	for f, places := range t.Agent.User.Places {
@@ -81,7 +82,8 @@ func (m Machine) readCompatFlags(t *emitters.Target) {
 	}
 }
 
-// isTurnedOff reports whether the user has turned a compatibility flag off. A variable that is set wins over the file.
+// isTurnedOff reports whether the user has set the flag s so that the agent skips another agent's place. file is the
+// parsed settings file, which counts only if none of the flag's variables is set.
 func (m Machine) isTurnedOff(s *emitters.CompatFlag, file value.JSON) bool {
 	set := false
 	for _, variable := range s.Variables {
@@ -136,8 +138,8 @@ type linkEnd struct {
 // linkEnds remembers the end of each absolute path that was followed.
 type linkEnds map[string]linkEnd
 
-// follow resolves every link in a path, even a link whose target only the first switch creates. It returns a path that
-// it cannot follow unchanged; the switch reports that path if it has to write there.
+// follow resolves every link in a path, even a link whose target does not exist until the first switch. Where it cannot
+// read a link, it keeps that part of the path as it is; a switch reports the problem if it must write there.
 func (known linkEnds) follow(path string, depth int) linkEnd {
 	const longestChain = 40
 	end, isKnown := known[path]
@@ -182,7 +184,7 @@ func (m Machine) readInstructions(t *emitters.Target, texts map[generations.Path
 	}
 	for _, place := range places {
 		read(place.Path)
-		// An override is one person's, and so no fact of a project.
+		// A HiddenBy file, such as AGENTS.override.md, is personal, so a project's build must not depend on it.
 		if place.HiddenBy != "" && !t.Project {
 			read(place.HiddenBy)
 		}
@@ -197,8 +199,8 @@ func (m Machine) readInstructions(t *emitters.Target, texts map[generations.Path
 	m.readOwnSettings(t)
 }
 
-// readOwnSettings reads the settings that decide which files of instructions a target loads. It leaves out a value
-// that cinch wrote, since the source may have dropped that value.
+// readOwnSettings reads the user's settings that decide which files of instructions a target loads. It leaves out a
+// value that cinch wrote: if the source no longer has that value, the coming switch removes it.
 func (m Machine) readOwnSettings(t *emitters.Target) {
 	if !t.Project {
 		t.UserHome = m.Site.Home
@@ -243,7 +245,7 @@ func parseSettings(t *emitters.Target, place emitters.Place, text []byte, needed
 	var err error
 	if t.Agent.Document(place.Path).Format == generations.TOML {
 		settings, err = value.FromTOML(text, needed...)
-	} else if settings = text; !settings.IsValid() { // hujson needs many times the memory of the text
+	} else if settings = text; !settings.IsValid() { // plain JSON skips hujson, which needs much memory
 		settings, err = hujson.Standardize(text)
 	}
 	if err != nil {

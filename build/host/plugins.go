@@ -8,8 +8,8 @@ import (
 	"cinch/internal/value"
 )
 
-// readUsersPlugins finds the plugins that the user installed from marketplaces and has
-// turned on. A marketplace in a directory of cinch's is not the user's.
+// readUsersPlugins finds the plugins that the user installed from marketplaces and has turned on. It leaves out the
+// plugins that cinch installed, whose marketplace has a directory named cinch-* in its path.
 func (m Machine) readUsersPlugins(t *emitters.Target) {
 	d, places := &t.Agent.Plugin, t.Places(emitters.Settings)
 	if t.Project || d.EnabledKey == "" || len(places) == 0 {

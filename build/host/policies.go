@@ -9,8 +9,8 @@ import (
 	"cinch/internal/value"
 )
 
-// readPolicyRules finds the shell rules of the user and of the user's plugins, in the home of an agent that decides
-// by priority.
+// readPolicyRules reads the rules for shell commands that the user and the user's plugins have set. It does so only for
+// an agent such as Gemini CLI, in which the matching rule with the highest priority wins.
 func (m Machine) readPolicyRules(t *emitters.Target) {
 	places := t.Places(emitters.Permissions)
 	if t.Project || t.Agent.Permissions.Form != emitters.PermissionPolicy || len(places) == 0 {

@@ -22,7 +22,8 @@ import (
 // project's root.
 type Repository struct {
 	machine Machine
-	// root is the project's real path, and top that of the git checkout around it, or "".
+	// root is the project's directory, with links resolved. top is the top directory of the git checkout that holds the
+	// project, or "" if there is none.
 	root, top string
 	// filters holds, by absolute path, the ignore rules for the names in a directory.
 	filters map[string]*content.Filter
@@ -50,7 +51,8 @@ func (m Machine) Repository() (r *Repository, err error) {
 			return nil, err
 		}
 	}
-	// A checkout that ignores the whole project, as one of dotfiles may, is not where the project gets committed.
+	// A checkout may ignore the whole project, as a dotfiles repository in the home directory often does. The project
+	// is not committed there, so it counts as being in no checkout.
 	if outer.Ignores(r.root, true) {
 		r.top, outer = "", &content.Filter{}
 	}
@@ -60,7 +62,8 @@ func (m Machine) Repository() (r *Repository, err error) {
 
 // GitTop returns the top directory of the git checkout that holds a directory, or "".
 func GitTop(dir string) string {
-	// Where .git is a file, as in a worktree, the error is ENOTDIR. git reports any other error.
+	// Any error but "does not exist" counts as a checkout. ENOTDIR means that .git is a file, as in a worktree. Any
+	// other error is left for git to report when it runs.
 	if _, err := os.Stat(filepath.Join(dir, ".git/HEAD")); !errors.Is(err, fs.ErrNotExist) {
 		return dir
 	} else if dir == filepath.Dir(dir) {
@@ -87,8 +90,8 @@ func (r *Repository) filterIn(dir string) (filter *content.Filter, err error) {
 	return filter, unlessUnreachable(err)
 }
 
-// unlessUnreachable returns nil for a path that leads through a file or that the user may not read, so that a search
-// skips the path. It returns any other error unchanged.
+// unlessUnreachable returns err, or nil if err says that the user may not read a path or that a part of the path is not
+// a directory. A search skips such a path, and does not fail.
 func unlessUnreachable(err error) error {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
@@ -96,7 +99,8 @@ func unlessUnreachable(err error) error {
 	return err
 }
 
-// IgnoreRules returns a test of whether the ignore files in and above a directory match a path below it.
+// IgnoreRules returns a function that reports whether a path below dir is ignored. The function uses the .gitignore
+// files in dir and above it.
 func (r *Repository) IgnoreRules(
 	dir generations.Path,
 ) (matches func(file generations.Path, isDir bool) bool, err error) {
@@ -116,7 +120,8 @@ func (r *Repository) Untracked(paths []generations.Path) ([]generations.Path, er
 	if r.top == "" || len(paths) == 0 {
 		return paths, nil
 	}
-	// git runs at the top, since it takes its working directory for the top when a git hook has set GIT_DIR.
+	// git must run in the checkout's top directory. Inside a git hook GIT_DIR may be set, and git then treats its
+	// working directory as the top.
 	inTop := func(file generations.Path) string { return strings.TrimPrefix(r.root+"/"+string(file), r.top+"/") }
 	arguments := []string{"-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"}
 	for _, file := range paths {
@@ -135,7 +140,8 @@ func (r *Repository) Untracked(paths []generations.Path) ([]generations.Path, er
 	return slices.DeleteFunc(slices.Clone(paths), func(file generations.Path) bool { return tracked[inTop(file)] }), nil
 }
 
-// Relative returns a real, absolute path as a path in the project, and reports whether it lies there.
+// Relative turns an absolute path without links into a path relative to the project's root. It reports whether the path
+// is inside the project.
 func (r *Repository) Relative(real string) (generations.Path, bool) {
 	rel, inside := generations.Below(r.root, real)
 	return generations.Path(path.Clean(rel)), inside
@@ -147,7 +153,8 @@ func (r *Repository) Follow(file generations.Path) (end string, links int) {
 	return found.path, found.links
 }
 
-// OwnText returns what a file of instructions has outside cinch's blocks. It reads through no link.
+// OwnText returns the user's own text in a file of instructions: all that is outside cinch's blocks. If the path has a
+// link in it, OwnText reads nothing, and only sets Linked.
 func (r *Repository) OwnText(file generations.Path) emitters.OwnText {
 	if _, links := r.Follow(file); links > 0 {
 		return emitters.OwnText{Linked: true}
@@ -165,8 +172,9 @@ func (r *Repository) IsDir(file generations.Path) bool {
 // Size returns the length of a file's text, or 0 if the project has no such file.
 func (r *Repository) Size(file generations.Path) int { return len(r.machine.read(file)) }
 
-// NestedBytes returns the target's NestedBytes. The agent joins the files of all directories from the root down to the
-// one that it was started in.
+// NestedBytes returns the most bytes of instructions that the agent can load from a project's subdirectories. Started
+// in a/b, it loads both a/AGENTS.md and a/b/AGENTS.md, so their sizes add up. The result is 0 for an agent that has no
+// limit on the size.
 func (r *Repository) NestedBytes(t *emitters.Target) (most int, err error) {
 	if r == nil || t.Agent.Instructions.ProjectMaxBytes == 0 || len(t.Places(emitters.Instructions)) == 0 {
 		return 0, nil

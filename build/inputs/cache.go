@@ -26,7 +26,8 @@ type Cache struct{ Store *generations.Store }
 
 func (c Cache) dir() string { return c.Store.Dir + "/inputs" }
 
-// localLock returns the path of the lock file for the pins that a source has only on this machine.
+// localLock returns the path of this machine's own lock file for the source whose agentic.toml is at file. That lock
+// pins the inputs that only agentic.local.toml names.
 func (c Cache) localLock(file string) string {
 	return c.Store.Dir + "/pins/" + content.Sum([]byte(file)).Short() + ".lock"
 }
@@ -35,22 +36,22 @@ func (c Cache) localLock(file string) string {
 type Snapshot struct {
 	Commit string
 	Dir    string
-	// Files also lists the links. A link has linkMark after its path, and the hash of its target's
-	// name.
+	// Files lists the files and the symbolic links. A link's Path ends in linkMark, and its Hash is the hash of the
+	// path that the link points to.
 	Files content.Tree
 	Hash  content.Hash // of Files
 	// Submodules lists the submodules that were left out. It is set only by a fresh fetch.
 	Submodules []string
-	// unstored lists the files that Dir lacks, because the file system has a twin under that name
-	// (see twins.go).
+	// unstored lists the files that Dir lacks because the file system ignores case or Unicode form: of README and
+	// Readme, it can store only one (see twins.go).
 	unstored []string
 }
 
 // linkMark is appended to the path of a link. No file's path ends in a slash.
 const linkMark = "/"
 
-// scan lists the files and links in dir, as Snapshot.Files has them. It makes only one stat for
-// each file and directory that hashes knows already.
+// scan lists the files and links in dir, in the form of Snapshot.Files. A file or directory that is already in the
+// cache hashes costs one stat, and is not read.
 func scan(hashes *content.Cache, dir string) (content.Tree, error) {
 	listing, err := hashes.Dir(dir)
 	files := listing.Files
@@ -62,7 +63,7 @@ func scan(hashes *content.Cache, dir string) (content.Tree, error) {
 	return content.Sorted(files), err
 }
 
-// find returns a commit's files if they are there, and have this hash.
+// find returns the cached files of a commit. It reports false if they are missing, or do not have the given hash.
 func (c Cache) find(commit string, hash content.Hash) (Snapshot, bool) {
 	dir := c.dir() + "/" + commit
 	files, err := scan(c.Store.Cache, dir)

@@ -58,8 +58,8 @@ type Changes struct {
 	Files  []FileChange  `json:"files"`
 }
 
-// Since compares the input with before. Used lists the real paths that the
-// source is made of.
+// Since returns how the input's files differ from the snapshot before. used is Source.Paths: the absolute paths of the
+// files and directories that the source uses.
 func (r *Resolved) Since(before Snapshot, used []string) Changes {
 	inUse := r.pathsInside(used, path.Clean)
 	wasSkill, isSkill := before.skillDirs(), r.skillDirs()
@@ -125,7 +125,8 @@ func (s Snapshot) isScript(rel string) bool {
 	return string(start[:]) == "#!"
 }
 
-// pathsInside returns those of the real paths that lie in the input: relative to it, and as spell writes them.
+// pathsInside returns the set of those absolute paths that are inside the input's directory. Each is made relative to
+// that directory, and then passed through spell.
 func (r *Resolved) pathsInside(paths []string, spell func(rel string) string) map[string]bool {
 	root, found := realFile(r.Dir), map[string]bool{}
 	for _, real := range paths {

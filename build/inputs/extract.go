@@ -128,15 +128,15 @@ func (r repository) extract(ctx context.Context, blobs []blob, files disk.FS, di
 		}
 	}
 	stop()
-	_ = cmd.Wait() // each blob has been checked to be whole
+	_ = cmd.Wait() // git's status adds nothing, since write has checked the length of each blob
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return content.Sorted(listed), err
 }
 
-// write takes the blob from the output of cat-file, and gives its bytes to hasher too.
-// It skips a blob if the file system has a twin under that name already (see twins.go).
+// write reads the blob from in, the output of `git cat-file`, and writes it to both w and hasher. If the file system
+// ignores case and the name is taken, as Readme is by README, only hasher gets the bytes (see twins.go).
 func (b blob) write(w *content.Writer, in *bufio.Reader, hasher io.Writer) error {
 	if head, _ := in.ReadString('\n'); head != fmt.Sprintf("%s blob %d\n", b.id, b.size) {
 		return fmt.Errorf("git cannot read %q from the repository", b.path)

@@ -42,9 +42,9 @@ func newRepository(ctx context.Context, g git, name string, usesSHA256 bool) (re
 // wantedRef is where a fetch stores the commit that it was asked for.
 const wantedRef = "refs/wanted"
 
-// fetch gets what want names, a ref or a commit, and returns the commit. It gets no history where the server allows
-// that. Git exits with one status for all failures, so after a failure the repository's list of refs decides what to
-// try next.
+// fetch fetches the ref or commit want into a new repository, and returns the commit's id. It fetches no history if the
+// server allows that. Git's exit status does not say why a fetch failed, so after a failure fetch lists the server's
+// refs to decide what to try next.
 func fetch(ctx context.Context, g git, address, want string) (repository, string, error) {
 	r, err := newRepository(ctx, g, "first.git", isCommit(want) && len(want) == sha256Digits)
 	if err != nil {
@@ -77,11 +77,12 @@ func fetch(ctx context.Context, g git, address, want string) (repository, string
 			return r, commit, nil
 		}
 	}
-	// A server of plain files cannot leave out the history.
+	// Try again without --depth, which a server that only serves static files ("dumb HTTP") does not support.
 	if commit, err = r.get(ctx, wantedRef, want, one); err == nil || !mayBeCommit {
 		return r, commit, err
 	}
-	// No server sends a commit by an abbreviated id, and some refuse a whole id too.
+	// No server sends a commit by an abbreviated id, and some refuse a whole id too. So fetch every branch and tag, and
+	// look for the commit among them.
 	commit, err = r.get(ctx, want, want,
 		[]string{"--", address, "refs/heads/*:refs/all/heads/*", "refs/tags/*:refs/all/tags/*"})
 	return r, commit, err
@@ -96,7 +97,8 @@ func listsRef(refs, name string) bool {
 	return slices.ContainsFunc(fullNames, func(full string) bool { return strings.Contains(refs+"\n", "\t"+full+"\n") })
 }
 
-// get runs git fetch with args, and returns the commit that revision then names. Messages call that commit want.
+// get runs git fetch with args, and then returns the id of the commit that revision names. want is the name of that
+// commit in error messages.
 func (r repository) get(ctx context.Context, revision, want string, args []string) (string, error) {
 	// One pack is much quicker to write than a file for each object.
 	command := []string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}

@@ -91,7 +91,7 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		return "", errTooLarge
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("git is not on PATH; install it")
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay): // a shared ssh connection outlives git
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay): // a shared ssh connection may keep git's pipes open
 		return "", &gitError{stderr: Redact(stderr.text.String()), cause: err}
 	}
 	return strings.TrimSuffix(stdout.text.String(), "\n"), nil
@@ -115,8 +115,8 @@ func (b *limitedBuffer) Write(p []byte) (int, error) {
 type gitError struct {
 	stderr string
 	cause  error
-	// After a failed fetch, unreachable is set if the repository does not list its refs either, and lacksRef if its
-	// list does not have the ref.
+	// These two say why a fetch failed. unreachable is set if `git ls-remote` failed too. lacksRef is set if ls-remote
+	// worked, but did not list the wanted ref.
 	unreachable, lacksRef bool
 }
 
@@ -156,10 +156,9 @@ func withFetchTimeout(ctx context.Context, env []string) (context.Context, conte
 	return ctx, cancel, nil
 }
 
-// Clone makes dir, which is absent or empty, a working copy of a source's repository. The copy has
-// the whole history, since its user will commit to it, and the committed line ends, so that it
-// builds as on every other machine. If attended is set, git may ask for a password, so the caller
-// must not draw progress meanwhile.
+// Clone clones a source's repository into dir, which must be absent or empty. It takes the whole history, since the
+// user will commit there, and converts no line ends, so that the source builds the same on every machine. If attended
+// is set, git may ask for a password, so the caller must not draw progress meanwhile.
 func Clone(ctx context.Context, env []string, url, dir string, attended bool) error {
 	if err := CheckURL(url); err != nil {
 		return err

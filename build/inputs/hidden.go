@@ -13,11 +13,11 @@ type Hidden struct {
 	File string `json:"file"`
 	// Line is 0 if the characters are in the file's name.
 	Line int `json:"line"`
-	// What describes the characters, with the text that they spell, in ASCII.
+	// What describes the invisible characters in ASCII, and quotes any text that they encode.
 	What string `json:"what"`
 }
 
-// HiddenTextError refuses files of inputs that hide text from a reviewer.
+// HiddenTextError is the error for files of inputs that have text which an agent reads but a person cannot see.
 type HiddenTextError struct{ Lines []Hidden }
 
 func (e *HiddenTextError) Error() string {
@@ -84,7 +84,8 @@ func isOrdinary(before rune, run []rune, rightToLeft bool) bool {
 			return false
 		}
 	}
-	// An emoji may have a selector and then a joiner, and right-to-left prose two marks.
+	// One invisible character is ordinary. Two are ordinary after a non-ASCII character, since an emoji may be followed
+	// by a variation selector and a joiner, and in right-to-left text, which may have two direction marks.
 	return len(run) == 1 || len(run) == 2 && (before >= utf8.RuneSelf || rightToLeft)
 }
 

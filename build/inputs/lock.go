@@ -24,8 +24,8 @@ const (
 	maxLock     = 16 << 20
 )
 
-// Spec is an input as a source declares it, without any credential. One name can have several
-// specs, for different machines.
+// Spec is an input as a source declares it, without any credential. One name can have several specs, because [[when]]
+// blocks can give an input another URL or ref on some machines.
 type Spec struct {
 	Name string `toml:"name"`
 	Git  string `toml:"git"`
@@ -124,7 +124,7 @@ func (l lock) find(spec Spec) (Pin, bool) {
 	return l.pins[i], true
 }
 
-// Writer takes the changes to lock files, by their absolute paths.
+// Writer writes and removes lock files, which it gets by their absolute paths.
 type Writer interface {
 	Write(path string, data []byte) error
 	Remove(path string) error
@@ -154,8 +154,8 @@ func (l *lock) write(files Writer, pins []Pin) (bool, error) {
 	return true, files.Write(l.path, append([]byte(lockHeader), data...))
 }
 
-// declared is the set of every Spec that a source's own file can give on some machine. A plugin's
-// Spec has only a name here, since its marketplace gives the URL and the ref.
+// declared is the set of every Spec that agentic.toml can produce on any machine, whichever [[when]] blocks apply. A
+// plugin's Spec has only a name here, since the plugin's marketplace gives the URL and the ref.
 type declared map[Spec]bool
 
 // declaredSpecs reads the specs from the text of a source's file. [[when]] blocks merge key by key,

@@ -30,7 +30,7 @@ type Item struct {
 	IsSample bool
 }
 
-// ID names the item as a switch does.
+// ID returns the item's full name as `cinch switch` prints it, such as "skills.pdf".
 func (item Item) ID() string { return item.Feature.Item(item.Name) }
 
 const nameTaken = "another has the same name"
@@ -58,7 +58,8 @@ func (r *Resolved) Items(below string) ([]Item, error) {
 	return append(r.joinVariants(found), plugins...), err
 }
 
-// joinVariants makes one item of a skill's variants, and sets SkipReason on other items whose name is taken.
+// joinVariants merges the copies of a skill for different agents, such as .claude/skills/x and .codex/skills/x, into
+// one item with several Paths. Any other item whose name an earlier item has gets a SkipReason.
 func (s Snapshot) joinVariants(sorted []Item) (items []Item) {
 	first := -1 // the index of the first item with the current name
 	for _, item := range sorted {
@@ -81,7 +82,7 @@ func (s Snapshot) joinVariants(sorted []Item) (items []Item) {
 	return items
 }
 
-// filesBelow lists the files at or below a path, with that path cut off.
+// filesBelow lists the files at or below dir, with the prefix dir removed from their paths.
 func (s Snapshot) filesBelow(dir string) (files content.Tree) {
 	for _, f := range s.Files {
 		if IsBelow(f.Path, dir) {
@@ -126,9 +127,9 @@ func (r *Resolved) skills(skillDirs map[string]bool, below string) (items []Item
 	return items
 }
 
-// subagentsAndCommands lists the Markdown files in directories named agents, subagents or commands.
-// Such a directory counts if it lies at the top, in an agent's directory or in a plugin, or if
-// below points to it.
+// subagentsAndCommands lists the Markdown files in directories named agents, subagents or commands. Such a directory
+// counts if it is at the top of the input, in a hidden directory such as .claude, or in a plugin. It also counts if the
+// user's path, below, names the directory, its parent or something inside it.
 func (r *Resolved) subagentsAndCommands(skillDirs map[string]bool, below string) (items []Item) {
 	features := map[string]emitters.Feature{
 		"agents": emitters.Subagents, "subagents": emitters.Subagents, "commands": emitters.Commands,
@@ -157,7 +158,8 @@ func (r *Resolved) subagentsAndCommands(skillDirs map[string]bool, below string)
 			items = append(items, item)
 		}
 	}
-	// A copy for one agent may have another file name, such as critic.agent.md.
+	// Skip one agent's copy of an item even if the file names differ: .github/agents/critic.agent.md is a copy of
+	// agents/critic.md if its front matter has the name critic.
 	for i, item := range items {
 		isOriginal := func(other Item) bool { return other.Feature == item.Feature && other.Name == item.Declared }
 		forOneAgent := source.AgentDir(item.Paths[0]) != ""
@@ -197,5 +199,6 @@ func (r *Resolved) plugins(dir string) (items []Item, err error) {
 	return items, err
 }
 
-// ErrMarketplace comes with the other items of an input whose plugins cannot be listed.
+// ErrMarketplace means that an input's plugins cannot be listed. With this error, Items still returns the input's other
+// items.
 var ErrMarketplace = errors.New("the repository's plugins cannot be listed")

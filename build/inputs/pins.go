@@ -21,8 +21,8 @@ var (
 	ErrFetch    = errors.New("cannot fetch")
 )
 
-// fetchesAtOnce suits the network and servers' rate limits, so it does not depend on the number of
-// cores.
+// fetchesAtOnce limits the number of parallel fetches. It does not depend on the number of cores, because the network
+// and servers' rate limits are what slow a fetch down.
 const fetchesAtOnce = 8
 
 // Options says how a source's inputs are resolved.
@@ -51,7 +51,7 @@ type Options struct {
 type Resolved struct {
 	Spec
 	Snapshot
-	// Was is the pin that the input had, or the zero Pin.
+	// Was is the input's pin as it was read from a lock file, or the zero Pin if there was none.
 	Was Pin
 	// Accepted lets Save write a new pin without looking for hidden text in the files.
 	Accepted bool
@@ -118,12 +118,13 @@ func (p *Pins) readDeclared() error {
 	return p.Declare(text)
 }
 
-// Fetch is a source.Options.Fetch. It writes no lock.
+// Fetch resolves the inputs, and returns the directory of each by name. It is meant for source.Options.Fetch. It writes
+// no lock file; Save does that.
 func (p *Pins) Fetch(_ string, inputs []source.Input) (map[string]string, error) {
 	used, err := p.Resolve(inputs...)
 	dirs := map[string]string{}
 	for i, r := range used {
-		dirs[r.Name], r.input = r.Dir, inputs[i] // only the latest load knows which files are taken
+		dirs[r.Name], r.input = r.Dir, inputs[i] // r may be from an earlier load, and Input.Takes needs this load's
 	}
 	p.Used = used
 	return dirs, err
@@ -159,8 +160,9 @@ func (p *Pins) Resolve(inputs ...source.Input) ([]*Resolved, error) {
 
 func (p *Pins) moves(r *Resolved) bool { return r.mustMove || p.Move != nil && p.Move(r.Name) }
 
-// lookUp sets r.Was to the input's pin. If the input's URL or ref has changed, it fails unless Move
-// allows replacing the old pin. For a plugin, before must include its marketplace.
+// lookUp sets r.Was to the input's pin. If the input's URL or ref has changed, it fails unless Options.Move allows
+// replacing the old pin. before lists the inputs that come before r; if r is a plugin's repository, the input with the
+// plugin's marketplace must be among them.
 func (p *Pins) lookUp(r *Resolved, before []*Resolved) error {
 	if err := cmp.Or(CheckURL(r.input.Git), CheckRef(r.Ref)); err != nil {
 		key := "inputs." + r.Name
@@ -184,7 +186,8 @@ func (p *Pins) lookUp(r *Resolved, before []*Resolved) error {
 	if r.shared {
 		earlier = p.shared.pins
 	}
-	// An input that moves from the overlay to the shared file takes its pin along.
+	// This machine's own lock counts for a shared input too, so that an input keeps its pin when the user moves it from
+	// agentic.local.toml to agentic.toml.
 	r.Was, pinned = p.local.find(r.Spec)
 	if pinned && !r.shared {
 		return nil
@@ -249,7 +252,7 @@ func (p *Pins) download(inputs []*Resolved, moves func(*Resolved) bool) error {
 			return nil
 		})
 	}
-	_ = group.Wait() // each fault stays with its input
+	_ = group.Wait() // the errors are in faults
 	done()
 	for i, r := range inputs {
 		if isUnreachable(faults[i]) && p.Attended {
@@ -286,7 +289,7 @@ func (p *Pins) downloadOne(ctx context.Context, g git, r *Resolved, move bool) (
 	return fmt.Errorf("%w the input %s from %s: %w", ErrFetch, r.Name, r.Git, err)
 }
 
-// Before returns the files of the pin that an input had.
+// Before returns the input's files at its earlier pin, r.Was. It fetches them if the cache does not have them.
 func (p *Pins) Before(r *Resolved) (Snapshot, error) {
 	if s, ok := p.Cache.find(r.Was.Commit, r.Was.Hash); ok {
 		return s, nil

@@ -9,8 +9,8 @@ import (
 	"cinch/build/source"
 )
 
-// lookUpPlugin finds the pin of a plugin's repository. The marketplace says which
-// repository and ref that is, so the pin follows when the marketplace changes.
+// lookUpPlugin sets r.Was to the pin of a plugin's repository. The plugin's marketplace names the repository and the
+// ref. If it now names others than the pin has, the pin moves without `cinch update`.
 func (p *Pins) lookUpPlugin(r *Resolved, before []*Resolved) error {
 	r.shared = filepath.Base(r.input.Origin.File) != source.OverlayName
 	if i := slices.IndexFunc(before, func(in *Resolved) bool { return in.Name == r.input.ListedBy }); i >= 0 {
@@ -44,8 +44,8 @@ func onNetwork(address string) bool {
 	return !isPath(address) && (!isURL || slices.Contains([]string{"https", "http", "ssh", "git"}, scheme))
 }
 
-// isUnusedPluginPin reports whether a pin belongs to a plugin that the source names, but that this
-// machine does not take from the shared lock.
+// isUnusedPluginPin reports whether a pin in agentic.lock is for a plugin that agentic.toml names, but that this
+// machine does not take from that lock, as when the plugin is disabled here. Another machine may need the pin.
 func (p *Pins) isUnusedPluginPin(pin Pin) bool {
 	return p.declared[Spec{Name: pin.Name}] &&
 		!slices.ContainsFunc(p.Used, func(r *Resolved) bool { return r.shared && r.Name == pin.Name })

@@ -14,10 +14,9 @@ import (
 // describeLimit is how long a switch waits to learn its source's commit.
 const describeLimit = 5 * time.Second
 
-// Describe returns the commit of the repository that holds the source in dir,
-// and whether anything below dir differs from it. Outside a repository it starts
-// no git, and where git cannot tell the result is empty. It writes nothing, and
-// runs no program that the repository names.
+// Describe returns the HEAD commit of the git repository that holds dir, and whether dir has uncommitted changes. The
+// result is empty if dir is in no repository, or if git fails. Describe writes nothing, and runs no program that the
+// repository's config names.
 func Describe(ctx context.Context, env []string, dir string) (p generations.Provenance) {
 	root := dir
 	for ; !hasGit(root); root = filepath.Dir(root) {
@@ -27,7 +26,8 @@ func Describe(ctx context.Context, env []string, dir string) (p generations.Prov
 	}
 	ctx, cancel := context.WithTimeout(ctx, describeLimit)
 	defer cancel()
-	// A partial clone would fetch what it lacks, with a command of its choice.
+	// Allow no protocol: in a partial clone, git would fetch missing objects, and the repository's config could make
+	// that fetch run any command.
 	g := git{env: append(slices.Clone(env), "GIT_ALLOW_PROTOCOL=none"), dir: root}
 	args, ok := withoutFilters(ctx, g)
 	if !ok {

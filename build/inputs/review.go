@@ -15,17 +15,18 @@ import (
 	"cinch/internal/value"
 )
 
-// Review is what a person should know of the files that come in from inputs. It
-// names files by their source paths.
+// Review lists what the user should check in files from inputs: hidden text, and things that an agent would run. It
+// names files by their paths in the source, such as @team/skills/x/run.sh.
 type Review struct {
 	Hidden  []Hidden `json:"hidden"`
 	Scripts []string `json:"scripts"`
-	// Hooks names each hook's event, and Servers each MCP server, with its file.
+	// Hooks has a string "EVENT (FILE)" for each event that has hooks, and Servers a string "NAME (FILE)" for each MCP
+	// server.
 	Hooks   []string `json:"hooks"`
 	Servers []string `json:"servers"`
 }
 
-// Taken holds the files that a source takes from its inputs, by their source paths.
+// Taken holds the hash of each file that a source uses from its inputs, by a path such as @team/skills/x/SKILL.md.
 type Taken map[string]content.Hash
 
 // Taken lists the files that the source, as it was last loaded, takes from inputs whose pins are saved. It omits an
@@ -111,7 +112,7 @@ func (review *Review) addHidden(file string, data []byte) {
 		review.Hidden = append(review.Hidden, Hidden{file, 0, what})
 	}
 	if path.Ext(file) != ".md" && bytes.IndexByte(data, 0) >= 0 && !utf8.Valid(data) {
-		return // an image or the like, whose bytes are no characters
+		return // a binary file, such as an image
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
@@ -122,7 +123,8 @@ func (review *Review) addHidden(file string, data []byte) {
 	}
 }
 
-// addHooksAndServers looks in a plugin's manifests, and in the front matter of Markdown.
+// addHooksAndServers adds the hooks and MCP servers that a file defines, if the file is one of a plugin's JSON files or
+// is Markdown with front matter.
 func (review *Review) addHooksAndServers(file string, data []byte) {
 	var fields value.Object
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))

@@ -16,13 +16,14 @@ import (
 	"cinch/internal/disk"
 )
 
-// Twins are names that differ only in case or Unicode form, such as README and Readme. On a file
-// system that treats them as one name, twin directories are merged and only the first of twin files
-// is stored. The commit's full list of files is therefore saved as fileListName, a name that no
-// checkout has, so that the pin's hash is the same on every system.
+// Twins are names that differ only in case or Unicode form, such as README and Readme. A file system that treats them
+// as one name merges twin directories, and stores only the first of twin files. A pin's hash must be the same on every
+// system, so the commit's full list of files is saved beside the files, under the name fileListName. No commit can
+// contain a file of that name.
 const fileListName = ".git"
 
-// mergingTwins is a file system on which a directory that is there already is no error.
+// mergingTwins is a file system whose Mkdir succeeds if the directory already exists. So Docs and docs become one
+// directory on a disk that ignores case.
 type mergingTwins struct{ disk.FS }
 
 func (m mergingTwins) Mkdir(path string, perm fs.FileMode) error {
@@ -41,7 +42,8 @@ func hasTwins(files content.Tree) bool {
 	return found
 }
 
-// installWithTwins installs staged files with their list, and finds out which are stored.
+// installWithTwins is install for a commit with names that differ only in case or Unicode form. It also saves the
+// commit's full list of files, and sets the result's unstored to the files that the disk could not keep apart.
 func (c Cache) installWithTwins(s Snapshot, batch *disk.Batch, staged string) (Snapshot, error) {
 	list, err := json.Marshal(s.Files, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
@@ -61,8 +63,8 @@ func (c Cache) installWithTwins(s Snapshot, batch *disk.Batch, staged string) (S
 	return s, nil
 }
 
-// withTwins completes a snapshot whose directory holds only the files in stored. It
-// reports whether the list of files has the snapshot's hash, and has all that is stored.
+// withTwins sets s.Files from the list that installWithTwins saved, and s.unstored to the listed files that are not in
+// stored, the files on disk. It reports false if the list does not have the hash s.Hash, or lacks a stored file.
 func (s Snapshot) withTwins(stored content.Tree) (Snapshot, bool) {
 	s.Files = nil
 	data, err := disk.ReadFile(s.Dir+"/"+fileListName, generations.MaxStateFile)
@@ -85,8 +87,8 @@ func (s Snapshot) withTwins(stored content.Tree) (Snapshot, bool) {
 	return s, !slices.ContainsFunc(stored, func(f content.File) bool { return !isListed[folded(f)] })
 }
 
-// CheckTwins fails if a source needs a file of an input that is not stored, because its twin is.
-// Used lists the real paths that the source is made of.
+// CheckTwins fails if the source needs a file of an input that the file system could not store, because another file
+// has the same name apart from case or Unicode form. used is Source.Paths.
 func (p *Pins) CheckTwins(used []string) error {
 	for _, r := range p.Used {
 		if len(r.unstored) == 0 {
@@ -104,7 +106,8 @@ func (p *Pins) CheckTwins(used []string) error {
 	return nil
 }
 
-// isInUnusedSkill reports whether a file lies in a skill that the source leaves out, and whose directory has no twin.
+// isInUnusedSkill reports whether a file is in a skill that the source leaves out. It reports false if the skill's
+// directory differs from another skill's only in case or Unicode form, since the two may be merged on disk.
 func (r *Resolved) isInUnusedSkill(file string) bool {
 	skills := r.skillDirs()
 	skill := nearestAbove(skills, file)

@@ -62,13 +62,15 @@ func Anchor(address, dir string) string {
 	return address
 }
 
-// isPath follows git: an address with a colon before any slash names a host.
+// isPath reports whether git reads an address as a local path. An address with a colon before any slash, such as
+// host:repo, names a host.
 func isPath(address string) bool {
 	first, _, _ := strings.Cut(address, "/")
 	return !strings.Contains(first, ":")
 }
 
-// LocalVariable lists, as PATH does, the directories in which a project's inputs may lie.
+// LocalVariable names the environment variable that lists the local directories from which a project may take inputs.
+// Its value has the form of PATH.
 const LocalVariable = "CINCH_LOCAL_INPUTS"
 
 // projectInputAddress returns the address to fetch for an input of a project, which is not trusted.
@@ -112,8 +114,8 @@ func stem(address string) string {
 	return strings.TrimRight(strings.TrimSuffix(address, ".git"), "/")
 }
 
-// Names suggests names for the input at a URL, the better first: the
-// repository's, and then that with its owner's before it.
+// Names suggests names for the input at a URL, best first. For https://github.com/acme/skills.git they are "skills" and
+// "acme-skills".
 func Names(address string) []string {
 	parts := strings.FieldsFunc(stem(Redact(address)), func(r rune) bool { return r == '/' || r == ':' })
 	var names []string

@@ -21,21 +21,22 @@ type candidate struct {
 	dir  pathInfo
 	// err is reported only if the source takes the skill, so that the user can exclude a broken skill of an input.
 	err error
-	// depth counts the directories between the skill and the member of dirs that leads to it.
+	// depth counts the directories between the path in skills.dirs and the skill. It is 0 for skills/pdf, and 1 for
+	// skills/office/pdf, if dirs is ["skills"].
 	depth int
-	// sample is set if a directory between the member of dirs and the skill has a name such as "tests".
+	// sample is set if a directory between the path in skills.dirs and the skill has a name such as "tests".
 	sample bool
-	from   *node // the member of dirs
+	from   *node // the path in skills.dirs below which the skill was found
 }
 
-// HoldsSamples reports whether the skills below a directory of this name are samples
-// or dependencies, and not what a collection offers.
+// HoldsSamples reports whether a directory of this name usually holds samples or dependencies, so that the skills below
+// it are not meant to be installed.
 func HoldsSamples(name string) bool {
 	return slices.Contains(
 		[]string{"node_modules", "test", "tests", "testdata", "fixtures", "examples", "template", "templates"}, name)
 }
 
-// findSkills lists the candidates in a member of skills.dirs, at any depth.
+// findSkills lists the skills, valid or broken, at any depth in dir, which is one of the paths in skills.dirs.
 func findSkills(dir pathInfo) ([]candidate, error) {
 	dir.volume.markSearched(dir.real)
 	entries, err := dir.volume.list(dir.real)
@@ -70,13 +71,16 @@ func findBelow(dir pathInfo, entries []fs.DirEntry, depth int) []candidate {
 	return slices.Concat(found...)
 }
 
-// findAt lists the candidates that an entry of parent is or holds.
+// findAt returns the candidate for one entry of the directory parent or, if the entry is no skill, the candidates below
+// the entry.
 func findAt(parent pathInfo, entry fs.DirEntry, depth int, ahead *content.Ahead) []candidate {
 	name := entry.Name()
 	dir := pathInfo{volume: parent.volume, shown: path.Join(parent.shown, name), kind: disk.Directory}
 	dir.real = path.Join(parent.real, name)
 	var err error
-	if !entry.IsDir() { // for a directory this saves a stat; hashing the skill checks who can write it
+	// A plain directory skips walk, which saves a stat. walk would check who can write the directory, but hashing the
+	// skill checks that too.
+	if !entry.IsDir() {
 		if dir, err = parent.walk(name); err != nil && !mayLinkToSkill(parent, name, depth, err) {
 			return nil
 		}
@@ -97,7 +101,7 @@ func findAt(parent pathInfo, entry fs.DirEntry, depth int, ahead *content.Ahead)
 		return []candidate{c}
 	case name == "node_modules",
 		depth > 0 && dir.input() == "" && (name[0] == '.' || path.Base(parent.shown)[0] == '.'):
-		return nil // such directories can be very large, and the user did not write them
+		return nil // node_modules and hidden directories can be very large, and the user did not write them
 	case !entry.IsDir() && depth > 0:
 		return nil // links to directories could lead in a circle
 	}
@@ -108,7 +112,9 @@ func findAt(parent pathInfo, entry fs.DirEntry, depth int, ahead *content.Ahead)
 	return found
 }
 
-// mayLinkToSkill reports whether a link that cannot be followed may be meant as a skill.
+// mayLinkToSkill reports whether a link that cannot be followed was probably meant as a skill, so that the user should
+// see the error. A link out of the source counts if it leads to a SKILL.md. Any other link counts if it is directly in
+// a path of skills.dirs, or in a directory named skills.
 func mayLinkToSkill(parent pathInfo, name string, depth int, fault error) bool {
 	if !errors.Is(fault, errOutside) {
 		return depth == 0 || path.Base(parent.shown) == string(emitters.Skills)
@@ -123,7 +129,7 @@ var errSkillCase = errors.New("agents look for " + emitters.SkillFile +
 // candidateAt returns the candidate for a directory whose entries include a SKILL.md, in upper or lower case.
 func candidateAt(dir pathInfo, entries []fs.DirEntry) candidate {
 	c := candidate{name: path.Base(dir.shown), dir: dir}
-	file, err := dir.walk(entries[slices.IndexFunc(entries, isSkillFile)].Name()) // capitals sort first
+	file, err := dir.walk(entries[slices.IndexFunc(entries, isSkillFile)].Name()) // SKILL.md sorts before skill.md
 	switch {
 	case err != nil:
 		c.err = err

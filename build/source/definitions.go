@@ -38,9 +38,9 @@ func (l *loader) skipsFile(data []byte) bool {
 	return l.opts.definitionsOnly && !bytes.Contains(data, []byte(definitionsKey))
 }
 
-// addDefinitions reads the definitions that the files list, and makes their agents
-// known to the rest of the load. It reports false if one cannot be used, since every
-// mention of its agent would then be a further error.
+// addDefinitions reads the agent definitions that the TOML files in roots list, and adds those agents to the known
+// ones. It reports false if a definition is invalid. The load must then stop, since every mention of that agent would
+// be one more error.
 func (l *loader) addDefinitions(roots []*node) bool {
 	before := len(l.errors)
 	for _, root := range roots {
@@ -67,7 +67,8 @@ func (l *loader) addDefinitions(roots []*node) bool {
 	return len(l.errors) == before
 }
 
-// agent returns the source's own definition of an agent, else that of Options.Find, else nil.
+// agent returns the definition of an agent: the source's own if it has one, or else the one from Options.Find. It
+// returns nil for an unknown agent.
 func (s *Source) agent(id string) *emitters.Agent {
 	for _, agent := range s.Definitions {
 		if agent.ID == id {
@@ -80,7 +81,8 @@ func (s *Source) agent(id string) *emitters.Agent {
 	return s.find(id)
 }
 
-// homeVariable returns the variable that a profile of an agent may set in place of config_dir, or "".
+// homeVariable returns the environment variable that names an agent's home, such as CLAUDE_CONFIG_DIR, or "". A profile
+// may set that variable in env in place of config_dir.
 func (s *Source) homeVariable(id string) string {
 	if agent := s.agent(id); agent != nil {
 		return agent.Home.DirectVariable()
@@ -118,10 +120,10 @@ func definitionRule(path string) string {
 	return pathRule(path)
 }
 
-// parsedDefinitions holds the agent of each valid text, so that a run parses it once.
+// parsedDefinitions maps the text of each valid definition to its *emitters.Agent, so that no text is parsed twice.
 var parsedDefinitions sync.Map
 
-// ParseDefinition checks and decodes the text of a definition. Its error is Errors.
+// ParseDefinition checks and decodes the text of a definition. An error has the type Errors.
 func ParseDefinition(file string, text []byte) (*emitters.Agent, error) {
 	if agent, known := parsedDefinitions.Load(string(text)); known {
 		return agent.(*emitters.Agent), nil

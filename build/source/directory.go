@@ -25,7 +25,7 @@ type directory struct {
 	cache *content.Cache
 	trust *trust
 	paths *pathSet
-	// filters holds, by directory, the filter for the names in it.
+	// filters caches, by directory, the .gitignore rules (a *content.Filter) that apply to the names in that directory.
 	filters sync.Map
 }
 
@@ -38,7 +38,8 @@ func (d *directory) ignoreTop() string { return cmp.Or(d.trust.project, d.root) 
 
 func (d *directory) filter(real string) (*content.Filter, error) { return d.filterIn(d, real) }
 
-// filterIn is like filter, but reads the ignore files from v, which is the directory itself or a draft of it.
+// filterIn returns the rules of the .gitignore files above the path real. It reads those files from v, which is d
+// itself, or d with the unwritten changes of a draft.
 func (d *directory) filterIn(v volume, real string) (*content.Filter, error) {
 	if real == d.root && !d.isInput() {
 		return filterAbove(v, d.ignoreTop(), real)
@@ -143,13 +144,14 @@ func (d *directory) tree(dir string, o treeOptions) (content.Tree, error) {
 
 // pathSet collects the paths that a source is made of.
 type pathSet struct {
-	// paths has the files and directories that the source takes whole. searched has the directories from which the
-	// source may take only some items.
+	// paths has the files and directories of which the source uses everything, such as one skill. searched has the
+	// directories in which the source looks for items, such as a path in skills.dirs; it may use only some of them.
 	paths, searched sync.Map
 }
 
-// Takes reports whether the source takes the file at a real path of the input. Unlike Source.Paths, it knows which
-// items only and exclude leave out. It works for an input that Options.Fetch was given, once that load has ended.
+// Takes reports whether the source uses a file of the input, given by its absolute path without links. Unlike
+// Source.Paths, it leaves out the items that the keys `only` and `exclude` drop. It works only on an Input that was
+// passed to Options.Fetch, and only after Load has returned.
 func (i Input) Takes(real string) bool { return i.used != nil && isAtOrBelow(&i.used.paths, real) }
 
 func isAtOrBelow(paths *sync.Map, path string) bool {
@@ -163,7 +165,7 @@ func (s *pathSet) add(paths ...string) {
 	}
 }
 
-// outermost lists the paths that are below no other, sorted.
+// outermost returns the set's paths, sorted, without those that are inside another path of the set.
 func (s *pathSet) outermost() []string {
 	var paths []string
 	for _, set := range []*sync.Map{&s.paths, &s.searched} {

@@ -15,13 +15,13 @@ import (
 type Draft interface {
 	// RealPath resolves every link in a path, and fails if nothing is there.
 	RealPath(path string) (string, error)
-	// Lstat, ReadDir and ReadFile take a path that has no link above its last part.
+	// Lstat, ReadDir and ReadFile take a path in which only the last element may be a link.
 	Lstat(path string) (disk.Info, error)
 	ReadDir(path string) ([]fs.DirEntry, error)
 	ReadFile(path string, limit int64) ([]byte, error)
 	// Touches reports whether there is a change at or below a real path.
 	Touches(path string) bool
-	// AddContent adds the changed file at a real path to a set, and describes it.
+	// AddContent adds to set the content that the draft gives the file at path, and returns the file's hash and mode.
 	AddContent(set *content.Set, path string) content.File
 }
 
@@ -30,13 +30,15 @@ type DraftErrors struct {
 	Errors
 	// Files maps an error to the file or directory of the source that caused it, where that is known.
 	Files map[Error]string
-	// WithCredentials lists the files that fail because of a credential, which KeepKey can allow.
+	// WithCredentials lists the files that are refused because they contain a credential. The user can allow such a
+	// file by listing it under `keep` in agentic.toml.
 	WithCredentials []string
 }
 
 func (e *DraftErrors) Unwrap() error { return e.Errors }
 
-// LoadDraft is Load for the source's file as a draft would leave it.
+// LoadDraft is like Load, but reads the source as it would be after the draft's changes. file is the path of the
+// source's agentic.toml.
 func LoadDraft(file string, draft Draft, opts Options) (*Source, error) {
 	l := newLoader(opts)
 	l.trust.draft = draft
@@ -69,7 +71,8 @@ func (draftDirectory) ahead(string) *content.Ahead { return nil }
 func (d draftDirectory) filter(real string) (*content.Filter, error) { return d.filterIn(d, real) }
 
 func (d draftDirectory) tree(dir string, o treeOptions) (content.Tree, error) {
-	// The cache can list a skill that the draft leaves alone, unless a link in it may lead to a change.
+	// The stat cache knows only what is on disk, so it can list a skill only if the draft changes nothing in the skill.
+	// A skill with a link is listed the slow way too, since the link may lead to a changed file.
 	if o.filtered && !d.draft.Touches(dir) {
 		refuseLink := func(_, _ string) error { return errors.ErrUnsupported }
 		cached := content.Follower{Cache: d.cache, Allow: refuseLink, Inspect: d.trust.check, Filter: d.filter}

@@ -83,7 +83,8 @@ func (r *report) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// err returns each fault once, by line, with the source's own file first.
+// err returns the faults as Errors, or nil if there are none. Each appears once. They are sorted by file, with
+// agentic.toml first, and then by line.
 func (r *report) err() error {
 	if len(r.errors) == 0 {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"cinch/internal/secret"
 )
 
-// How a Git LFS pointer starts, and the most that its format lets it hold.
+// The text that starts a Git LFS pointer, and the largest size of a pointer in bytes.
 const (
 	pointerStart = "version https://git-lfs.github.com/spec/v1"
 	maxPointer   = 1024
@@ -29,7 +29,7 @@ func isPointer(data []byte) bool {
 
 var errPointer = errors.New("is a Git LFS pointer, and not the file's content")
 
-// pointerError is errPointer with the remedy for a file in the same source or input as p.
+// pointerError returns errPointer with advice, which depends on whether p is in an input or in the source itself.
 func (p pathInfo) pointerError() error {
 	if p.input() != "" {
 		return fmt.Errorf("%w; cinch does not fetch from Git LFS, so copy the real file into the source", errPointer)
@@ -37,15 +37,15 @@ func (p pathInfo) pointerError() error {
 	return fmt.Errorf("%w; run `git lfs pull` in the source", errPointer)
 }
 
-// fileScan finds the files that must not be installed. Its result is pointerResult, a credential's line and kind with a
-// space between them, or empty.
+// fileScan finds the files that must not be installed. Its result is pointerResult for a Git LFS pointer, "LINE KIND"
+// for a file with a credential, and empty for any other file.
 var fileScan = content.Scan{Topic: "unfit 1", New: newFileScanner}
 
 const pointerResult = "pointer"
 
 type fileScanner struct {
 	credentials secret.Scanner
-	// start holds the file's first bytes, up to one more than a pointer can have.
+	// start holds the file's first maxPointer+1 bytes. The extra byte shows that a file is too long to be a pointer.
 	start []byte
 }
 
@@ -78,7 +78,7 @@ func newCredentialError(file string, line int, kind secret.Kind) error {
 			"if it is no secret, add %q to the list %s at the top of %s", kind, file, KeepKey, FileName)}}
 }
 
-// isKept reports whether the source's keep lists a source path, or a directory above it.
+// isKept reports whether the list `keep` in agentic.toml has the path file, or a directory above it.
 func (l *library) isKept(file string) bool {
 	return slices.ContainsFunc(l.keep, func(kept string) bool {
 		return strings.HasPrefix(file+"/", path.Clean(kept)+"/")
@@ -99,9 +99,9 @@ func (l *library) checkCredentials(file pathInfo, data []byte) error {
 	return nil
 }
 
-// addTree adds the files of dir that will be installed to the source's contents, and returns their tree. It fails for
-// two names that macOS takes for one, and for a credential or a Git LFS pointer in the source's own files. It leaves
-// out an input's pointers, with a note. If the cache knows the files, it reads none.
+// addTree adds the files of dir to the source's contents, and returns their hash and list. It fails for two names that
+// differ only in case or Unicode form, and for a credential or a Git LFS pointer in the source's own files. A Git LFS
+// pointer in an input is left out, with a note. addTree reads no file that the cache already knows.
 func (l *library) addTree(dir pathInfo, files content.Tree) (content.Hash, content.Tree, error) {
 	tree, faults := l.contents.AddTree(dir.real, files), []error{checkTwins(dir, files)}
 	var pointers []content.File

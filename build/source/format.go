@@ -7,28 +7,29 @@ import (
 	"cinch/emitters/hook"
 )
 
-// KeepKey is the key that lists what may contain a credential: IDs that the user has named with --keep, and source
-// paths.
+// KeepKey is the key of agentic.toml that lists what cinch accepts although it seems to contain a credential. The list
+// has paths in the source, and IDs that the user gave to --keep, such as claude:skills/compose.
 const KeepKey = "keep"
 
 // InheritsKey is the table that gives an agent the items of other agents.
 const InheritsKey = "inherits"
 
-// OtherItems is the name of the override for the items that have no narrowing of their own.
+// OtherItems is the name in a table such as [skills.overrides."*"]. That table applies to every item whose own override
+// sets neither harnesses nor profiles.
 const OtherItems = "*"
 
-// format is the table of every key that a source may hold.
+// format describes every key that a source may have, and the values that each key takes.
 type format struct {
 	// agent, profile and path are the shapes of a string that names an agent, a profile and a source path.
 	agent, profile, path *shape
 	flag                 *shape
-	// free is a table that is passed on as it is.
+	// free is the shape of a table with any keys and values, which cinch passes to an agent unchanged.
 	free *shape
 	// narrowing lists the keys that limit an item to some agents or profiles. Every item takes them.
 	narrowing []key
 	// globalKeys apply to all targets alike. sections are the keys whose values may differ between targets.
 	globalKeys, sections []key
-	// block is a [[when]] block, and file all of agentic.toml.
+	// block is the shape of a [[when]] block, and file is the shape of a whole agentic.toml.
 	block, file *shape
 }
 

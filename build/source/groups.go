@@ -18,7 +18,7 @@ type Group struct {
 	// Members are items, patterns of items such as "skills.web-*", or whole sections.
 	Members []string
 	Enabled bool
-	// Defined is the group's first table.
+	// Defined is the group's table in the first file or [[when]] block that has one.
 	Defined Written
 }
 
@@ -56,7 +56,7 @@ func groupMemberRule(member string) string {
 	return unless(malformed == nil, "is not a valid pattern; a pattern takes *, ? and [abc]")
 }
 
-// groups lists the groups of one view of the source.
+// groups lists the source's groups as they are for one home. A [[when]] block can change them for some profiles.
 type groups []Group
 
 func decodeGroups(root *node) (all groups) {

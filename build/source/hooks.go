@@ -16,7 +16,8 @@ import (
 	"cinch/internal/disk"
 )
 
-// portableEvent is the shape of a member of `on`. Its message gives the portable name for an event of Claude Code.
+// portableEvent returns the shape of an event in a hook's `on` list. If the user writes one of Claude Code's event
+// names there, the error suggests cinch's name for that event.
 func portableEvent() *shape {
 	s := choice("event", hook.Events...)
 	s.meant = func(name string) string { return string(hook.EventCalled(name)) }
@@ -98,15 +99,17 @@ func (l *library) readScript(file pathInfo) (*emitters.Script, error) {
 	return &emitters.Script{Path: file.shown, Content: l.contents.AddBytes(data), Beside: beside}, err
 }
 
-// needsPluginRoot reports whether a script starts paths at a plugin's directory, and never sets or tests that variable.
+// needsPluginRoot reports whether a script uses CLAUDE_PLUGIN_ROOT, and only to start paths, as in
+// $CLAUDE_PLUGIN_ROOT/lib.sh. Any other use may set or test the variable, so the script may work outside a plugin.
 func needsPluginRoot(script string) bool {
 	const root = emitters.PluginRoot
 	inPaths := strings.Count(script, "$"+root+"/") + strings.Count(script, "${"+root+"}/")
 	return inPaths > 0 && inPaths == strings.Count(script, root)
 }
 
-// readFilesBeside lists the files of a script's directory, the script included, by the rules for a skill's files. It
-// returns none if the script is alone there, or is at the top of the source or of an input, among unrelated files.
+// readFilesBeside lists the files in and below a script's directory, the script included. As for a skill, it leaves out
+// .env files and what .gitignore ignores. It returns none if the script is alone there, or if the directory is the top
+// of the source or of an input, where the other files are unrelated.
 func (l *library) readFilesBeside(script pathInfo) ([]emitters.File, error) {
 	dir := pathInfo{volume: script.volume, shown: path.Dir(script.shown), kind: disk.Directory}
 	dir.real = path.Dir(script.real)
@@ -122,9 +125,8 @@ func (l *library) readFilesBeside(script pathInfo) ([]emitters.File, error) {
 	return l.filesInTree(dir, tree)
 }
 
-// hookForAgent fills in h from the keys of its table that are for one agent. It
-// reports whether the hook has an event in
-// that agent.
+// hookForAgent copies into h the keys events.AGENT, native.AGENT and matcher.AGENT of the hook's table n. It reports
+// whether the hook has any event for that agent.
 func hookForAgent(h *emitters.Hook, n *node, agent string) bool {
 	h.NativeEvents, h.Native = uniqueStrings[string](n.get("events", agent)), native(n, agent)
 	if matcher := n.get("matcher", agent); matcher != nil {

@@ -11,8 +11,8 @@ import (
 
 const includeKey = "include"
 
-// addFragments reads the files that include names, and puts their layers beneath all others.
-// It fetches the inputs first if a fragment is in one, and returns how many it fetched.
+// addFragments reads the fragments that the key `include` lists, and puts their layers first, so that the source's own
+// files override them. If a fragment is in an input, it first fetches all inputs, and returns their number.
 func (l *loader) addFragments(include *node) (fetched int, err error) {
 	if slices.ContainsFunc(include.members(), func(n *node) bool { return strings.HasPrefix(n.text, "@") }) {
 		if fetched = len(l.Inputs); len(l.errors) > 0 {
@@ -73,7 +73,8 @@ func (l *loader) rebasePaths(n *node, s *shape, fragment pathInfo) {
 		l.fail(n, "a fragment of an input names only its own files, by paths that start at its directory")
 	case n.kind == listKind && (n.name == "only" || n.name == "exclude") && s.each.kinds == stringKind &&
 		n.parent.name != "tools":
-		// A member with a slash may be a path, or a nested name such as git/commit. Both readings are kept.
+		// A pattern with a slash may be a path, or the name of a nested item such as the command git/commit. So the
+		// list keeps the pattern as it is, and also gets a copy that is rewritten as a path.
 		for _, member := range n.children {
 			if asPath := *member; isPathPattern(member.text) && !strings.HasPrefix(member.text, "@") {
 				asPath.text = path.Join(dir, member.text)
@@ -89,7 +90,7 @@ func (l *loader) rebasePaths(n *node, s *shape, fragment pathInfo) {
 
 func isPath(n *node, s *shape) bool { return n.kind == stringKind && s != nil && s.path }
 
-// isFragment reports whether a file, named as in an Origin, is one that the source includes.
+// isFragment reports whether the source includes a file as a fragment. file has the form of Origin.File.
 func (s *Source) isFragment(file string) bool {
 	return slices.ContainsFunc(s.layers[:s.fragments], func(one layer) bool { return one.root.origin.File == file })
 }

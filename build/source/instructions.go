@@ -45,8 +45,8 @@ func (v *view) instructionsFor(t target) []emitters.Instruction {
 	})
 }
 
-// importPattern matches a word that starts with "@". Its groups are the space before, the path, and what follows
-// the path: a fragment, or the sentence's punctuation.
+// importPattern matches an import such as @docs/style.md. Its groups are the space before the "@", the path, and what
+// follows the path: a "#section", or the sentence's punctuation.
 var importPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|\s)@((?:\\ |[^\s#])*[^\s#.,;:!?)])(\S*)`)
 })
@@ -72,8 +72,9 @@ func RestoreImports(built string) string {
 	return regexp.MustCompile(`((?:\\ |\S)+)`+regexp.QuoteMeta(included)).ReplaceAllString(built, "@$1")
 }
 
-// readInstructions returns a file of instructions, followed by the files that it imports with "@", at any depth.
-// The text of each import is rewritten so that no agent looks for the file in its home.
+// readInstructions returns a file of instructions, followed by the files that it imports with "@", at any depth. An
+// import such as "@style.md" becomes "style.md (included in these instructions)", because an agent would otherwise look
+// for style.md in its home.
 func (d *decoder) readInstructions(first pathInfo) ([]emitters.Instruction, error) {
 	var all []emitters.Instruction
 	var credentials []error
@@ -106,7 +107,8 @@ func (d *decoder) readInstructions(first pathInfo) ([]emitters.Instruction, erro
 	return all, errors.Join(append(credentials, err)...)
 }
 
-// resolveImports returns the text of a file with its imports rewritten, and the files that are to follow it.
+// resolveImports returns the text of a file with its "@" imports rewritten, and the imported files, which the caller
+// adds to the instructions.
 func (d *decoder) resolveImports(file pathInfo, text string) (resolved string, imported []pathInfo) {
 	if !strings.Contains(text, "@") {
 		return text, nil
@@ -124,7 +126,7 @@ func (d *decoder) resolveImports(file pathInfo, text string) (resolved string, i
 		case path.IsAbs(written) || strings.HasPrefix(written, "~"):
 			return match
 		case isAbove && top.isProjectSource() && filepath.IsLocal(inProject):
-			// The agents' files of instructions are at the project's root.
+			// The text goes into a file at the project's root, so "@../README.md" in .cinch becomes "@README.md".
 			return before + "@" + strings.ReplaceAll(inProject, " ", `\ `) + after
 		case !filepath.IsLocal(target):
 			d.note("%s imports %s, which is not included: it is outside the source", file.shown, written)

@@ -11,7 +11,7 @@ import (
 	"cinch/generations"
 )
 
-// Form says how the source writes an item down.
+// Form says how an item is defined in the source: as files, as a TOML table, or as a plain value.
 type Form int
 
 // The forms of items.
@@ -33,30 +33,35 @@ type Item struct {
 	Form          Form
 	// Origin is the item's file or directory, or else the line that defines it.
 	Origin generations.Origin
-	// Paths lists every file or directory with the item's name in its section's dirs, taken or not.
+	// Paths lists every file or directory below the section's `dirs` that has the item's name, even one that is not
+	// installed.
 	Paths []string
-	// Defined is the item's first table, or the member of dirs that leads to it.
+	// Defined is where a TOML file brings the item in: the first table that defines it or, for the form InDirectory,
+	// the path in `dirs` below which it was found.
 	Defined Written
 	Groups  []string
 	// OffByGroups is set if the item's groups are all off, whatever its own enabled says.
 	OffByGroups bool
 	// OffReason says why the item is off in every home. It is "" if the item is on in some home.
 	OffReason string
-	// LeftOut is set if the item is off through its section's only, exclude or enabled.
+	// LeftOut is set if a key of the item's section turns the item off, such as skills.only, skills.exclude or
+	// skills.enabled.
 	LeftOut bool
 	// OffReasonInSomeHomes says why an item that is on is off in the homes of some profiles.
 	OffReasonInSomeHomes string
 	// DecidedAt is the line of the item's own enabled key, if that key decides whether it is on.
 	DecidedAt generations.Origin
 
-	// restricts is set for a setting that denies a call or asks about it, which no group can contain.
+	// restricts is set for a setting that denies a tool call or makes the agent ask first. No group applies to such a
+	// setting, so that turning a group off cannot lift a restriction.
 	restricts bool
 }
 
 // FullName is the item's name in commands and groups, such as "skills.pdf".
 func (i Item) FullName() string { return itemName(i.Section, i.Name) }
 
-// Table returns the keys of the table that holds the item's own enabled.
+// Table returns the path of the TOML table that holds the item's own `enabled` key, such as skills.overrides.pdf or
+// mcp_servers.docs.
 func (i Item) Table() []string {
 	if i.Form == InDirectory {
 		return []string{i.Section, "overrides", i.Name}
@@ -73,12 +78,13 @@ func InputOf(path string) string {
 	return ""
 }
 
-// offer is a file or directory below a section's dirs, which the section may take as an item.
+// offer is a file or directory that was found below a section's `dirs`. It is installed as an item unless the section
+// leaves it out or it is turned off.
 type offer struct {
 	section *node
 	name    string
 	at      pathInfo
-	from    *node // the member of dirs that leads to it
+	from    *node // the path in `dirs` below which it was found
 }
 
 // takes reports whether a section installs an item that was found in its dirs. It also records the item for
@@ -89,7 +95,7 @@ func (d *decoder) takes(section *node, name string, at pathInfo, from *node) boo
 		d.groups.isOn(section.name, name, section.get("overrides", name))
 }
 
-// Groups lists the groups by name, as they are outside the [[when]] blocks for profiles.
+// Groups returns the source's groups, sorted by name. It ignores the [[when]] blocks that are for profiles.
 func (s *Source) Groups() []Group { return decodeGroups(s.merged(s.chosen(nil))) }
 
 // Items lists every item by its full name, also those that are off or only for other machines.
@@ -138,8 +144,8 @@ func (s *Source) firstLayerWith(keys ...string) int {
 	return slices.IndexFunc(s.layers, func(one layer) bool { return one.root.get(keys...) != nil })
 }
 
-// items returns the view's items by their full names. root is the view's merged
-// layers, as they were before groups changed them.
+// items returns the view's items by their full names. root is the view's merged TOML. Unlike v.root, it must not have
+// the `enabled = false` keys that disableTables adds, since those would look like the user's own.
 func (v *view) items(s *Source, root *node) map[string]Item {
 	all := map[string]Item{}
 	// Of two items with one name, an item that is on wins over one that is off. Otherwise the source's own item wins

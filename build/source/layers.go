@@ -9,7 +9,7 @@ import (
 // layer is a file without its [[when]] blocks, or one such block.
 type layer struct {
 	root *node
-	// profile is the block's condition on the target, if it has one.
+	// profile is the block's `profile` key, which limits the block to the homes of those profiles. It may be nil.
 	profile *node
 	// otherMachine is set for a block whose os or host does not match this machine.
 	otherMachine bool
@@ -17,7 +17,7 @@ type layer struct {
 	names []*node
 }
 
-// addLayers checks a file, and adds it and then its blocks.
+// addLayers checks a TOML file, and adds one layer for the file and then one for each of its [[when]] blocks.
 func (l *loader) addLayers(root *node) {
 	c := checker{report: &l.report, project: l.opts.Project}
 	c.check(root, l.format.file)

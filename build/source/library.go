@@ -32,9 +32,9 @@ type library struct {
 	pluginInputs map[string]Input
 	// found has, for each section, the names of all skills, subagents, commands or rules in its dirs.
 	found map[string]map[string]bool
-	// partial marks the sections in which a directory could not be read.
+	// partial marks the sections in which a directory could not be read, so that found may lack some names.
 	partial map[string]bool
-	// keep is the source's list of that name.
+	// keep is the list `keep` of agentic.toml, with the paths that may contain a credential.
 	keep []string
 	// readNotes has, as its keys, the notes that were made while files were read in parallel.
 	readNotes sync.Map
@@ -49,8 +49,9 @@ type readResult struct {
 	err   error
 }
 
-// readOnce calls read on the file or directory that n names, or returns the result of an earlier call for the same path
-// and the same as. It reports an error as a fault of n, and then returns false.
+// readOnce calls read on the file or directory whose path is the string n. The result is cached by that path and by the
+// argument as, which says what the path is read as, such as "script". readOnce reports an error as a fault of n, and
+// then returns false.
 func readOnce[T any](d *decoder, n *node, as string, read func(pathInfo) (T, error), want ...disk.Type) (T, bool) {
 	known, ok := d.results[readKey{as, n.text}]
 	if !ok {

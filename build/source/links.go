@@ -16,14 +16,14 @@ import (
 	"cinch/internal/disk"
 )
 
-// linkedDir is the directory of an installed skill that holds the files which the
-// skill links to outside itself, each at its path in the source or input.
+// linkedDir is the directory, inside an installed skill, for copies of the outside files that the skill's Markdown
+// links to. The source's docs/style.md is copied to _linked/docs/style.md.
 const linkedDir = "_linked"
 
 const linkedSkillFile = "SKILL.linked.md"
 
-// LinkedFile returns the path in the source or input of a file in an installed
-// skill, if that file is the copy of one that the skill links to.
+// LinkedFile maps a path in an installed skill, such as _linked/docs/style.md, to the original's path in the source or
+// input, docs/style.md. It reports false for a file that is not such a copy.
 func LinkedFile(inSkill string) (string, bool) {
 	file, linked := strings.CutPrefix(inSkill, linkedDir+"/")
 	if path.Base(file) == linkedSkillFile {
@@ -32,8 +32,8 @@ func LinkedFile(inSkill string) (string, bool) {
 	return file, linked
 }
 
-// markdownLink matches fenced code, in which nothing is a link, or else the
-// destination of a link or of a link's definition.
+// markdownLink matches the destination of a Markdown link, as in [text](DEST) or [label]: DEST. It also matches a whole
+// fenced code block, with no group, so that what looks like a link inside the block is skipped.
 var markdownLink = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		fenced      = "(?s:^ *```.*?^ *```|^ *~~~.*?^ *~~~)"
@@ -122,7 +122,7 @@ func (l *library) copyLinkedFiles(dir pathInfo, files content.Tree, facts *skill
 	k := linker{library: l, top: dir.volumeTop(), placed: map[string]string{}}
 	k.skill = relativePath(k.top.real, dir.real)
 	for _, rel := range linking {
-		f, _ := files.Find(rel) // linking is a part of files
+		f, _ := files.Find(rel) // every path in linking is in files
 		text, err := content.Read(l.contents, facts.tree, f)
 		if err != nil {
 			return dir.fault(err)

@@ -100,7 +100,8 @@ func (l *loader) enterProject(dir, real string) error {
 	return nil
 }
 
-// directory returns the top of a real directory of the source.
+// directory returns the top of a new volume for the source's directory at real, a path without links. It fails if
+// another user can write the directory.
 func (l *loader) directory(real string) (pathInfo, error) {
 	if err := l.trust.checkPath(real); err != nil {
 		return pathInfo{}, Errors{{Origin: generations.Origin{File: real}, Message: err.Error()}}
@@ -113,7 +114,7 @@ func (l *loader) directory(real string) (pathInfo, error) {
 	return top, nil
 }
 
-// load reads the file with this name, and the overlay from the first of
+// load loads the source from its main file, which has this name, and from the agentic.local.toml in the first of
 // overlayDirs that has one.
 func (l *loader) load(name string, overlayDirs ...pathInfo) (*Source, error) {
 	file, err := l.library.own.open(name, disk.Regular)
@@ -142,7 +143,7 @@ func (l *loader) load(name string, overlayDirs ...pathInfo) (*Source, error) {
 	}
 	targets := l.decodeGlobalKeys(root.get("schema").string() == SchemaTongs)
 	l.checkTargets(targets)
-	// A fetched marketplace may name more repositories.
+	// Fetch until no new input appears: a fetched marketplace may list plugins that are in other repositories.
 	for len(l.errors) == 0 && fetched < len(l.allInputs()) {
 		fetched = len(l.allInputs())
 		if err := l.fetch(); err != nil {
@@ -179,8 +180,8 @@ func (l *loader) parse(file pathInfo, err error) *node {
 	return parseTOML(file.shown, data, &l.report)
 }
 
-// checkSchema reports whether the rest of the file is worth checking. Other
-// programs have an agentic.toml too, every key of which would be unknown.
+// checkSchema checks the key `schema`, and reports false for an unknown schema. The load then stops, because the file
+// may be another program's agentic.toml, in which every key would be an error.
 func (l *loader) checkSchema(root *node) bool {
 	schema := root.get("schema")
 	if schema == nil {
@@ -193,7 +194,8 @@ func (l *loader) checkSchema(root *node) bool {
 	return true
 }
 
-// parseOverlay returns the overlay, if there is one, and false if it cannot be parsed.
+// parseOverlay parses the first agentic.local.toml in dirs, and returns a list with its root, or an empty list if there
+// is no such file. It reports false if the file is invalid.
 func (l *loader) parseOverlay(dirs []pathInfo) (overlay []*node, ok bool) {
 	if l.opts.Project && !l.opts.Personal {
 		return nil, true
@@ -209,7 +211,8 @@ func (l *loader) parseOverlay(dirs []pathInfo) (overlay []*node, ok bool) {
 	return nil, true
 }
 
-// checkPersonal reports whether an overlay avoids the keys that must be the same for everyone who works on a project.
+// checkPersonal reports false, and adds a fault, if a project's agentic.local.toml sets a key that must be the same for
+// everyone who works on the project.
 func (l *loader) checkPersonal(root *node) (ok bool) {
 	before := len(l.errors)
 	for _, key := range []string{"owner", "harnesses", InheritsKey, "inputs"} {
@@ -266,8 +269,8 @@ func (l *loader) fetch() error {
 	return nil
 }
 
-// checkTargets decodes the source as each target sees it, which reads every
-// file that a Setup can need.
+// checkTargets decodes and checks the source for each target. That reads every file that Source.Setup can need later,
+// so Setup itself reads none.
 func (l *loader) checkTargets(targets []target) {
 	l.views = map[layerSet]*view{}
 	l.library.partial = map[string]bool{}

@@ -23,9 +23,9 @@ func ConfigPath(getenv func(string) string, home string) string {
 	return filepath.Join(base, "cinch", "config.toml")
 }
 
-// Locate returns the source's directory or file: flag, else $CINCH_SOURCE, else
-// the path in config.toml, else the directory of config.toml. A place that was
-// named is returned whether or not it exists.
+// Locate returns the source's directory or file. It takes the first that is set of flag (the value of --source),
+// $CINCH_SOURCE and dotfiles.path in config.toml, and does not check that the path exists. If none is set, it returns
+// the directory of config.toml, which must have an agentic.toml.
 func Locate(flag string, getenv func(string) string, home string) (string, error) {
 	site := generations.Site{Home: home}
 	if named := cmp.Or(flag, getenv("CINCH_SOURCE")); named != "" {
@@ -55,10 +55,10 @@ func Locate(flag string, getenv func(string) string, home string) (string, error
 
 // Location says where the files of a source are. Its paths have no links.
 type Location struct {
-	// Named is the directory in which agentic.toml was named, and File is that file.
+	// Named is the directory of the path that was given for agentic.toml. File is the file that this path leads to.
 	Named, File string
-	// Dir holds the source's other files. It is Named, unless agentic.toml is a link out of
-	// there, as a dotfiles manager makes them. Then it is the directory of File.
+	// Dir holds the source's other files, and is usually Named. If agentic.toml is a link to a file outside Named, as
+	// dotfiles managers such as stow make, Dir is the directory of File.
 	Dir string
 }
 

@@ -21,7 +21,7 @@ type itemFile struct {
 	err  error
 	// note says why the file is not installed, if it is no item at all.
 	note string
-	from *node // the member of dirs that leads to it
+	from *node // the path in the section's `dirs` below which the file was found
 }
 
 // decodeMarkdownItems reads a section whose items are single Markdown files: [subagents], [commands] or [rules].
@@ -72,9 +72,8 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 	return items
 }
 
-// readItemFiles reads every file below dir, except for hidden files and a README
-// with no front matter. If dir is a file, it
-// reads only that file.
+// readItemFiles reads every file below dir, except for hidden files and a README with no front matter. If dir is a
+// file, it reads only that file.
 func readItemFiles(dir pathInfo) ([]itemFile, error) {
 	if dir.kind == disk.Regular {
 		return []itemFile{itemFileAt(dir, path.Base(dir.shown), nil)}, nil
@@ -105,7 +104,8 @@ func readItemFile(dir pathInfo, rel string) itemFile {
 	return itemFileAt(file, rel, err)
 }
 
-// itemFileAt reads a file whose path below a member of dirs is rel. err is the error, if any, from looking the file up.
+// itemFileAt reads a file of a subagent, command or rule. rel is the file's path relative to its directory in `dirs`,
+// and gives the item's name. err is the error, if any, from looking the file up.
 func itemFileAt(file pathInfo, rel string, err error) itemFile {
 	p := itemFile{file: file, err: err}
 	if name, markdown := strings.CutSuffix(rel, ".md"); markdown {

@@ -144,9 +144,9 @@ func readJSON[T any](dir pathInfo, rel string, value *T) (pathInfo, error) {
 	return file, file.fault(json.Unmarshal([]byte(text), value, jsontext.AllowDuplicateNames(true)))
 }
 
-// FindPlugin finds a plugin that the marketplace in dir lists. marketplace is the input whose files are in dir. inputs
-// has that input and, if the plugin has a repository of its own, that repository. path is the plugin's directory in the
-// last of the inputs.
+// FindPlugin finds the plugin name in a marketplace, which is an input whose files are in dir. It returns the inputs
+// that the plugin needs: the marketplace and then, if the plugin has one, the plugin's own repository. path is the
+// plugin's directory in the last of those inputs.
 func FindPlugin(marketplace Input, dir, name string) (inputs []Input, path string, err error) {
 	listed, err := ListPlugins(dir)
 	if err != nil {

@@ -48,7 +48,7 @@ type node struct {
 	index    map[string]*node // only for a large table
 }
 
-// smallTable is the size up to which a search beats a map.
+// smallTable is the number of keys up to which a linear search of a table is faster than a map.
 const smallTable = 12
 
 // get returns the value below a table at a path of keys.
@@ -177,6 +177,6 @@ func (n *node) appendJSON(out []byte) []byte {
 }
 
 func appendString(out []byte, text string) []byte {
-	out, _ = jsontext.AppendQuote(out, withHome(text)) // the parser lets only UTF-8 through
+	out, _ = jsontext.AppendQuote(out, withHome(text)) // it fails only for invalid UTF-8, which the parser refuses
 	return out
 }

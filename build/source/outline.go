@@ -6,8 +6,8 @@ import (
 	"cinch/emitters"
 )
 
-// WhenLines lists the lines on which the [[when]] blocks of a file start. The file
-// is named as in an Origin.
+// WhenLines lists the lines on which the [[when]] blocks of a file start. file has the form of Origin.File, such as
+// "agentic.toml".
 func (s *Source) WhenLines(file string) (lines []int) {
 	for _, one := range s.layers {
 		if one.root.origin.File == file {

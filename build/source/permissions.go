@@ -45,8 +45,8 @@ func filePatternRule(pattern string) string {
 	return ""
 }
 
-// decodePermissions narrows each rule by the [permissions] of its own file, so that no
-// file can drop another's rules.
+// decodePermissions returns each rule with the [permissions] table of the file that has the rule. So that table's
+// harnesses, profiles and enabled apply only to the file's own rules, and no file can turn off another's.
 func (d *decoder) decodePermissions() (all []narrowed[emitters.Permission]) {
 	var files []string
 	sections := map[string]*node{}
@@ -77,7 +77,7 @@ func permissionsIn(section *node) (found []emitters.Permission) {
 				rule.Name, rule.Origin = strings.TrimSpace(n.text), n.origin
 				if kind == permission.Shell {
 					rule.Name = permission.TrimWildcard(n.text)
-					rule.Words, _ = permission.SplitWords(n.text) // prefixRule has passed it
+					rule.Words, _ = permission.SplitWords(n.text) // prefixRule has already checked the text
 				}
 				found = append(found, rule)
 			}
@@ -86,8 +86,8 @@ func permissionsIn(section *node) (found []emitters.Permission) {
 	return found
 }
 
-// permissionsFor returns a target's rules, and marks as Optional those that permissions.unenforced covers. In a
-// fragment that key covers only the fragment's rules. In the source's own files it covers all rules.
+// permissionsFor returns a target's rules. If permissions.unenforced lists the target's agent, the rules are marked
+// Optional. In a fragment, that key applies only to the fragment's rules; in the source's own files, to all rules.
 func (s *Source) permissionsFor(v *view, t target) []emitters.Permission {
 	picked, unenforced := pick(v.permissions, t, nil), v.root.get("permissions", "unenforced").members()
 	for i, rule := range picked {

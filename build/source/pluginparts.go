@@ -45,7 +45,8 @@ func (l *library) readPluginParts(plugin *emitters.Plugin, name string, dir path
 	}
 }
 
-// declaredName is the name in a part's front matter, by which agents know it, or else its file's.
+// declaredName returns declared, the name in the front matter of a plugin's skill or subagent, which is the name that
+// agents use. If declared is empty or invalid, it returns the name that comes from the part's path.
 func declaredName(declared string, part emitters.PluginPart) string {
 	if nameRule(declared) == "" {
 		return declared
@@ -62,7 +63,7 @@ func (l *library) addPluginSkill(plugin *emitters.Plugin, pluginDir pathInfo, pa
 	if facts.err != nil {
 		return facts.err
 	}
-	if len(facts.linksTo) > 0 { // outside its plugin, the skill needs copies of those files
+	if len(facts.linksTo) > 0 { // installed without its plugin, the skill needs copies of the files it links to
 		facts.tree = facts.withLinked
 	}
 	item := emitters.Item{Name: declaredName(facts.declared, part), Origin: dir.origin()}
@@ -95,7 +96,8 @@ func addPluginItemFile(plugin *emitters.Plugin, dir pathInfo, part emitters.Plug
 	return p.file.fault(err)
 }
 
-// readPluginServer reads a server as Claude Code writes it. Its error follows the server's name.
+// readPluginServer reads a server in Claude Code's format. An error's text has no subject, because the caller puts the
+// server's name before it: `the server "x" has neither a command nor an HTTP address`.
 func readPluginServer(field value.Field) (server emitters.Server, err error) {
 	fields := value.Fields(field.Value)
 	text := func(v value.JSON) emitters.Text {
@@ -120,7 +122,7 @@ func readPluginServer(field value.Field) (server emitters.Server, err error) {
 			server.Command = append(server.Command, text(word))
 		}
 		server.SetEnv, server.Cwd = pairs("env"), value.Text(fields.Get("cwd"))
-		// A relative directory starts at the plugin's.
+		// A relative Cwd is relative to the plugin's directory, so ${CLAUDE_PLUGIN_ROOT}/bin becomes bin.
 		if rest, inPlugin := strings.CutPrefix(server.Cwd, "${"+emitters.PluginRoot+"}"); inPlugin {
 			server.Cwd = path.Join(".", rest)
 		}

@@ -118,7 +118,8 @@ func (l *library) readPlugin(root pathInfo, rel string, entry ListedPlugin) (plu
 	if plugin.Tree, _, err = l.addTree(dir, files); err != nil {
 		return plugin, err
 	}
-	// The marketplace's file is not installed with the plugin, so the plugin's manifest must list every part.
+	// marketplace.json is not installed with the plugin. So the parts that only the marketplace's entry lists are added
+	// to the plugin's manifest, and a plugin without a manifest gets one.
 	if entry.listsParts() || claudeManifest == nil && codexManifest == nil {
 		manifest := entry.complete(value.Fields(claudeManifest))
 		if plugin.Tree, err = l.contents.With(plugin.Tree, emitters.PluginManifest, manifest.JSON()); err != nil {
@@ -132,8 +133,8 @@ func (l *library) readPlugin(root pathInfo, rel string, entry ListedPlugin) (plu
 	return plugin, l.listSubagentsByFile(&plugin)
 }
 
-// listSubagentsByFile repairs a manifest that lists a directory of subagents, for
-// which Claude Code loads nothing of the plugin.
+// listSubagentsByFile rewrites a manifest whose "agents" names a directory, so that it lists each subagent's file.
+// Given a directory there, Claude Code loads nothing of the plugin.
 func (l *library) listSubagentsByFile(plugin *emitters.Plugin) (err error) {
 	manifest := plugin.Layout.Manifest
 	isDirectory := func(listed string) bool { return path.Ext(listed) != ".md" }
@@ -158,11 +159,12 @@ func (p ListedPlugin) listsParts() bool {
 	return slices.ContainsFunc(partKeys, func(key string) bool { return p.fields.Get(key) != nil })
 }
 
-// isWholeDefinition reports whether the entry's parts replace those that the plugin's manifest lists.
+// isWholeDefinition reports whether the marketplace's entry has "strict": false. The skills, hooks and other parts that
+// the entry lists then replace those that the plugin's manifest lists.
 func (p ListedPlugin) isWholeDefinition() bool { return string(p.fields.Get("strict")) == "false" }
 
-// complete adds the parts that the entry lists to a plugin's manifest. Without a
-// manifest, the entry becomes one.
+// complete returns a plugin's manifest with the parts added that the marketplace's entry p lists. If manifest is nil,
+// it returns the entry itself, without the keys that only a marketplace has.
 func (p ListedPlugin) complete(manifest value.Object) value.Object {
 	if manifest == nil {
 		marketplaceKeys := []string{"source", "strict", "category", "tags", "policy"}
@@ -184,8 +186,8 @@ func (p ListedPlugin) complete(manifest value.Object) value.Object {
 	return manifest
 }
 
-// withoutUnlistedSkills drops the skills in skills/ that an entry does not list, if it
-// lists any. Several plugins of one marketplace may share that directory.
+// withoutUnlistedSkills drops the skills in skills/ that are not in listed, the skills of the plugin's entry in its
+// marketplace. Several plugins may share one skills/ directory. If the entry lists no skills, all stay.
 func withoutUnlistedSkills(files content.Tree, listed []string) content.Tree {
 	if listed == nil || slices.Contains(listed, "skills") {
 		return files

@@ -18,7 +18,8 @@ type target struct {
 	inherits []string
 }
 
-// DefaultAgents returns the agents of a source that names none. They are also all the agents that tongs-agents knows.
+// DefaultAgents returns the agents of a source that names none. They are also the only agents that tongs-agents,
+// another tool whose sources cinch reads, supports.
 func DefaultAgents() []string { return []string{"claude", "codex", "pi"} }
 
 // decodeProfiles sets the source's agents and profiles, and returns all their targets.
@@ -52,7 +53,7 @@ func (l *loader) decodeProfiles(root *node, tongs bool) []target {
 		case listed == nil:
 			l.Agents = append(l.Agents, profile.Agent)
 		case n == local.get(name):
-			continue // config.toml serves every source on the machine
+			continue // config.toml is for every source on the machine, so it may name an agent that this one lacks
 		case !listed.faulty:
 			l.fail(n, "its agent, %s, is not among harnesses (%s)", profile.Agent, listed.origin)
 		}
@@ -69,7 +70,7 @@ type Launch struct {
 }
 
 func (l *loader) decodeLaunch(profile *node, tongs bool) Launch {
-	if !tongs { // tongs-agents has its own rules for these values
+	if !tongs { // a source in the format of tongs-agents has other rules for these values
 		l.checkUnexpanded(profile.get("env").members(), profile.get("command"))
 	}
 	return Launch{Command: commandWords(profile.get("command")), Env: pairs(profile.get("env"))}
@@ -100,7 +101,7 @@ func (l *loader) checkProfileNames(sorted []string) {
 	}
 }
 
-// decodeProfile reports whether the profile has a home on this machine.
+// decodeProfile decodes a profile's table. It reports false if the profile is invalid or has no home on this machine.
 func (l *loader) decodeProfile(n *node, tongs bool) (Profile, bool) {
 	p := Profile{Name: n.name, Agent: l.agentOf(n, tongs)}
 	dir := n.get("config_dir")
@@ -146,7 +147,8 @@ func (l *loader) agentOf(profile *node, tongs bool) string {
 	return emitters.NoAgent
 }
 
-// cleanHome cleans a path that homeRule admits, and keeps its leading "~".
+// cleanHome cleans a path that has passed homeRule. A path in the user's home, written with ~ or {home}, comes back
+// with a leading "~".
 func cleanHome(dir string) generations.Path {
 	rest, below := strings.CutPrefix(tildeToHome(dir), homeWord)
 	if !below {

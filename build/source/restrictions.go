@@ -10,15 +10,17 @@ import (
 	"cinch/internal/value"
 )
 
-// This file keeps groups and later files from lifting the restrictions that are written in an agent's own terms.
+// This file protects the restrictions that a source writes as an agent's own settings, such as a "deny" in OpenCode's
+// `permission` table. Neither turning a group off nor a file that is merged later may lift them.
 
-// strictness ranks a value that decides about a call: 0 for "allow", 1 for "ask", 2 for "deny", and -1 for any other.
+// strictness ranks a setting's decision about a tool call: 0 for "allow", 1 for "ask" and 2 for "deny". It returns -1
+// for any other text.
 func strictness(text string) int {
 	decisions := []permission.Decision{permission.Allow, permission.Ask, permission.Deny}
 	return slices.Index(decisions, permission.Decision(text))
 }
 
-// restricts reports whether a setting denies a call or asks about it.
+// restricts reports whether a setting denies a tool call, or makes the agent ask the user first.
 func (s *Source) restricts(agentID string, setting emitters.Setting) bool {
 	agent := s.agent(agentID)
 	return strictness(value.Text(setting.Value)) > 0 ||
@@ -37,7 +39,8 @@ func (d *decoder) checkFragmentDecisions() {
 	}
 }
 
-// checkDecisions compares two nodes whose keys may match the same call. Either may be nil.
+// checkDecisions reports each decision in later that is less strict than one in earlier for the same tool call, such as
+// "allow" after "deny". It descends into the keys that may match the same call. Either node may be nil.
 func (d *decoder) checkDecisions(earlier, later *node) {
 	switch {
 	case earlier == nil || later == nil:
@@ -70,7 +73,8 @@ func matchesKey(pattern, key string) bool {
 	return matched || pattern == key
 }
 
-// onlyTools returns a server's tools.only, without the tools that a fragment's own list leaves out.
+// onlyTools returns a server's tools.only. If a fragment sets that list too, only the tools in the fragment's list
+// stay, so that a later file can shorten the list but not add to it.
 func (d *decoder) onlyTools(server *node) []string {
 	tools := uniqueStrings[string](server.get("tools", "only"))
 	for i, fragment := range d.source.layers[:d.source.fragments] {

@@ -32,8 +32,7 @@ func unless(ok bool, problem string) string {
 	return problem
 }
 
-// consistsOf reports whether text is one or more ASCII letters, digits and
-// bytes of extra.
+// consistsOf reports whether text is not empty, and has only ASCII letters, digits and the characters in extra.
 func consistsOf(text, extra string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(extra, r)
@@ -90,7 +89,7 @@ func headerRule(name string) string {
 	return unless(consistsOf(name, "!#$%&'*+-.^_`|~"), "not a valid name for an HTTP header")
 }
 
-// gitRule keeps a URL or ref from being taken for an option.
+// gitRule refuses a URL or ref that git could take for a command-line option.
 func gitRule(text string) string {
 	return unless(text != "" && text[0] != '-' && !strings.ContainsFunc(text, unicode.IsControl),
 		"must not be empty, start with - or contain a control character")

@@ -41,7 +41,7 @@ func (l *loader) decodeSecrets(root *node) {
 	}
 }
 
-// isOwn reports whether all of a value is written in the source's main file or in its overlay.
+// isOwn reports whether all of a value is written in agentic.toml or agentic.local.toml, and none in a fragment.
 func (s *Source) isOwn(n *node) bool {
 	if n.kind == tableKind || len(n.children) > 0 {
 		return !slices.ContainsFunc(n.children, func(child *node) bool { return !s.isOwn(child) })

@@ -23,8 +23,8 @@ func selects(section *node, name string, at pathInfo) bool {
 		!slices.ContainsFunc(section.get("exclude").members(), matches)
 }
 
-// MatchesItem reports whether a member of only or exclude stands for the item
-// with this name and source path. A path also stands for all that is below it.
+// MatchesItem reports whether a pattern from the list `only` or `exclude` matches an item, by the item's name or by its
+// path in the source, file. A pattern that matches a directory matches every item below the directory.
 func MatchesItem(pattern, name, file string) bool {
 	// In a name, as in the command git/commit, * matches a slash too.
 	if matchesText(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")) {
@@ -41,7 +41,7 @@ func MatchesItem(pattern, name, file string) bool {
 	return false
 }
 
-// matchesText takes a pattern that is not well formed as plain text.
+// matchesText reports whether text matches a pattern or equals it, so a malformed pattern still matches itself.
 func matchesText(pattern, text string) bool {
 	matched, _ := path.Match(pattern, text)
 	return matched || pattern == text
@@ -51,13 +51,14 @@ func isPathPattern(pattern string) bool {
 	return strings.HasPrefix(pattern, "@") || strings.Contains(pattern, "/")
 }
 
-// isExactName reports whether a member of only is neither a pattern nor a path.
+// isExactName reports whether a string from the list `only` is a plain name, and not a pattern or a path.
 func isExactName(member string) bool {
 	return !isPathPattern(member) && !strings.ContainsAny(member, "*?[")
 }
 
-// refuse reports an item that cannot be installed. An item of the source itself is a fault. An item of an input is left
-// out with a note, since the user cannot fix it, unless err is an Error.
+// refuse reports an item that cannot be installed. For the source's own item, that fails the load. An input's item is
+// only left out with a note, since the user cannot fix it. But an err of the type Error, as from checkTwins, fails the
+// load for an input's item too.
 func (d *decoder) refuse(from *node, at pathInfo, err error) {
 	if _, isFault := errors.AsType[Error](err); isFault || at.input() == "" {
 		d.failOn(from, err)
@@ -73,9 +74,8 @@ func (d *decoder) noteNameTaken(at, by pathInfo) {
 	d.note("%s is not installed, since %s has the same name; exclude the one that you do not want", at.shown, by.shown)
 }
 
-// onePerName sorts items by name and keeps one of each name. An item of the
-// source itself wins over an item of an input,
-// and within one input the first item wins. Any other two items with one name are a fault.
+// onePerName sorts items by name and keeps one of each name. An item of the source itself wins over an item of an
+// input, and within one input the first item wins. Any other two items with one name are a fault.
 func onePerName[T any](
 	d *decoder, section string, items []T, describe func(T) (name string, at pathInfo, from *node),
 ) []T {
@@ -109,10 +109,10 @@ func onePerName[T any](
 	return kept
 }
 
-// checkNames reports each name in a section's overrides or only that matches no item. It reports nothing if a member of
-// dirs was not read, such as one for another machine, since the item might be there.
+// checkNames reports each name in a section's `overrides` or `only` that matches no item. It reports nothing if a path
+// in the section's `dirs` was not read, such as one for another machine, since the item might be there.
 func (l *loader) checkNames(section string) {
-	const maxHints = 50 // each is a search through all names
+	const maxHints = 50 // each "did you mean" hint costs a search through all names
 	if l.library.partial[section] || slices.ContainsFunc(l.layers, func(one layer) bool {
 		dirs := one.root.get(section, "dirs")
 		return dirs != nil && (one.otherMachine || dirs.faulty)

@@ -99,7 +99,8 @@ func (d *decoder) decodeOAuth(n *node) emitters.OAuth {
 	return oauth
 }
 
-// refuseKeys reports those of keys that n has, since they need another key.
+// refuseKeys reports each of keys that the server's table n has. They are valid only with the key needed, which the
+// caller has found missing: "headers" needs "url", for example.
 func (d *decoder) refuseKeys(n *node, needed string, keys ...string) {
 	for _, name := range keys {
 		if key := n.get(name); key != nil {

@@ -7,9 +7,8 @@ import (
 	"cinch/internal/value"
 )
 
-// Setup returns what the source asks for one target: a home of agent in which
-// these profiles live. It reads no file. The lists in the result are the
-// caller's, but what their items point to is shared and must not be changed.
+// Setup returns what to install for one target: the home of agent that these profiles use. It reads no file. The caller
+// may change the slices in the result, but not what their elements point to, which other setups share.
 func (s *Source) Setup(agent string, profiles []string) (emitters.Setup, error) {
 	var r report
 	s.mu.Lock()
@@ -77,7 +76,7 @@ type decoder struct {
 	source *Source
 	chosen layerSet
 	groups groups
-	// offers lists what the sections' dirs hold, taken or not.
+	// offers lists every item that was found below a section's `dirs`, whether or not it is installed.
 	offers []offer
 }
 
@@ -120,17 +119,16 @@ func (d *decoder) decode(root *node) *view {
 	return v
 }
 
-// reportMissing reports that an item's table n misses a required key. That is no
-// fault if n only adds keys to an item whose
-// defining block does not apply here.
+// reportMissing reports that an item's table n lacks a required key. It reports nothing if the item is defined in a
+// [[when]] block that does not apply here: n then only adds keys to an item that this home does not have.
 func (d *decoder) reportMissing(n *node, what string) {
 	if !n.faulty && d.chosen.has(d.source.firstLayerWith(n.parent.name, n.name)) {
 		d.fail(n, "needs %s", what)
 	}
 }
 
-// itemOf returns the item for the table n. Its origin is the table that last set a defining key, such as a server's
-// command; the first of the defining keys that is set counts.
+// itemOf returns the name and origin of the item with the table n. n may be merged from several files, so the origin is
+// the table that set the item's main key, such as a server's command. The main key is the first in defining that n has.
 func itemOf(n *node, defining ...string) emitters.Item {
 	for _, name := range defining {
 		if key := n.get(name); key != nil {
@@ -140,7 +138,8 @@ func itemOf(n *node, defining ...string) emitters.Item {
 	return emitters.Item{Name: n.name, Origin: n.origin}
 }
 
-// narrowed is an item with the tables that narrow it: its own and its section's.
+// narrowed is an item with the two tables whose enabled, harnesses and profiles keys decide which targets get it: the
+// item's own table, and its section's.
 type narrowed[T any] struct {
 	item           T
 	table, section *node

@@ -20,19 +20,21 @@ type shape struct {
 	oneOf []string
 	noun  string
 	rule  rule
-	// meant, if set, returns the member of oneOf that a user means by a name from another program, or "".
+	// meant, if set, translates a name from another program, such as Claude Code's PreToolUse, into the member of oneOf
+	// that the error should suggest. It returns "" for any other name.
 	meant func(name string) string
 	// adds marks a list that a later layer adds to instead of replacing.
 	adds bool
-	// forms lists groups of a table's keys that exclude one another. The first key of a group selects it. A later layer
-	// that selects one group drops the earlier layers' keys of the others.
+	// forms lists groups of a table's keys that exclude one another, such as a server's keys for a command and its keys
+	// for a URL. The first key of a group selects the group: a later layer that sets url drops an earlier layer's
+	// command, cwd and set_env.
 	forms [][]string
 	// profile marks a string that names a profile.
 	profile bool
 	// path marks a string that is a path in the source.
 	path bool
-	// verbatim marks text that an agent gets as it is, where no variable can
-	// take the place of {home}.
+	// verbatim marks text that an agent gets unchanged. A project may not use {home} in such text, because cinch cannot
+	// write a variable there, and one user's path would be wrong on other machines.
 	verbatim bool
 	// remedy is added to the message about a value of the wrong kind.
 	remedy string
@@ -91,8 +93,8 @@ func (s *shape) problem(text string) string {
 type checker struct {
 	*report
 	project bool
-	// private is set for a file that is neither shared nor built from, where a
-	// credential does no harm.
+	// private allows credentials. It is set for config.toml, which stays on this machine and is not copied to any
+	// agent.
 	private bool
 	// profiles collects the strings that name a profile.
 	profiles []*node
@@ -140,7 +142,7 @@ func (c *checker) checkKey(child *node, s *shape) bool {
 func (c *checker) checkString(n *node, s *shape) bool {
 	name := n.name
 	if s.path {
-		name = "" // its key may be the name of a file, such as get-token
+		name = "" // the key may be a file's name such as get-token, which would make the path look like a secret
 	}
 	if !c.checkSecret(n, secret.Source.Holds(name, n.text)) || !c.checkText(n, n.text, s) {
 		return false
@@ -196,7 +198,8 @@ func keyHint(name string, known []string) string {
 	return hint(name, known)
 }
 
-// changesForm reports whether over selects another of the shape's forms than the one that a key belongs to.
+// changesForm reports whether the table over selects one group in s.forms while key belongs to another, as when over
+// sets a server's url and key is "cwd".
 func (s *shape) changesForm(over *node, key string) bool {
 	own := slices.IndexFunc(s.forms, func(form []string) bool { return slices.Contains(form, key) })
 	selected := slices.IndexFunc(s.forms, func(form []string) bool { return over.get(form[0]) != nil })

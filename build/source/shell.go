@@ -10,9 +10,9 @@ import (
 	"cinch/generations"
 )
 
-// withShellHome replaces each {home} of a shell line with the placeholder that
-// suits the quotes around it. A line without one is not parsed, so it may be in
-// any shell's dialect.
+// withShellHome replaces each {home} in a shell line with a placeholder for the user's home. There is one placeholder
+// for each kind of quoting: none, double or single. A line without {home} is not parsed, so it may use the syntax of
+// any shell.
 func withShellHome(line string) (string, error) {
 	plain := replaceHome(line, func(int) string { return "/home/" }) // the same length keeps the offsets valid
 	if plain == line {
@@ -48,8 +48,8 @@ func placeholders() [4]string {
 	}
 }
 
-// quotingOf says how each byte of a line is quoted. Outer nodes are visited
-// first, so the innermost counts.
+// quotingOf returns the quoting of each byte of a parsed shell line. Where quotes and $(...) are nested, the innermost
+// counts, because syntax.Walk visits it last.
 func quotingOf(file *syntax.File, size int) []quoting {
 	bytes := make([]quoting, size)
 	mark := func(n syntax.Node, q quoting) {

@@ -59,14 +59,15 @@ func (d *decoder) decodeSkills(section *node) []narrowed[emitters.Skill] {
 	return skills
 }
 
-// withoutNamesakes leaves out, with a note, a skill of an input whose front matter claims the name of another skill.
-// The other skill stays if it is the source's own, or is from the same input. Any other such pair fails the build.
+// withoutNamesakes handles two skills that agents would list under one name, because of the name in a skill's front
+// matter. It drops an input's skill, with a note, if the other skill is the source's own or from the same input. Any
+// other such pair stays, and the build fails later.
 func (d *decoder) withoutNamesakes(skills []*candidate, section *node) []*candidate {
 	listedName := func(c *candidate) string { return cmp.Or(d.skills[c.dir.real].declared, c.name) }
 	if !slices.ContainsFunc(skills, func(c *candidate) bool { return listedName(c) != c.name }) {
 		return skills
 	}
-	// A skill with overrides may be meant for other agents than its namesake.
+	// A skill with an overrides table is never dropped here: it may go to other agents than the skill of the same name.
 	isForAll := func(c *candidate) bool {
 		return section.get("overrides", c.name) == nil && d.skills[c.dir.real].err == nil
 	}
@@ -97,8 +98,8 @@ func (facts *skillFacts) skill(item emitters.Item) emitters.Skill {
 	}
 }
 
-// isBeside reports whether a skill's link leads into another skill that is installed
-// wherever the first is, so that the link works as it is written.
+// isBeside reports whether a link of the skill c, such as ../pdf/forms.md, leads into a skill that is installed next to
+// c in every home. Such a link works as it is written, and needs no copy of its target.
 func (d *decoder) isBeside(c *candidate, link string, taken []*candidate, section *node) bool {
 	name, _, _ := strings.Cut(strings.TrimPrefix(link, "../"), "/")
 	dir := path.Join(c.dir.real, "..", name)
@@ -204,8 +205,8 @@ func (l *library) readSkill(dir pathInfo) skillFacts {
 		return skillFacts{err: dir.fault(errSkillCase)}
 	}
 	tree, files, faults := l.addTree(dir, files)
-	// The memo is a byte of flaws, a byte for hidden, a byte for a description of several lines, four for the
-	// description's length, and the declared name.
+	// The bytes of the memo: [0] the flaws, [1] whether the skill is hidden from the model, [2] whether the description
+	// has several lines, [3:7] the description's length, and [7:] the name in the front matter.
 	memo, err := l.cache.Memo("skill front matter 5", file.Hash, func() ([]byte, error) {
 		text, err := content.Read(l.contents, tree, file)
 		if err == nil && bytes.IndexByte(text[:min(len(text), 8)], 0) >= 0 { // as in UTF-16

@@ -26,19 +26,19 @@ type Options struct {
 	Find func(agent string) *emitters.Agent
 	// OS and Host choose among [[when]] blocks.
 	OS, Host string
-	// Project leaves out the overlay and Config, and refuses whatever depends
-	// on the machine: profiles, when.os and when.host.
+	// Project loads a project's source. The load then skips agentic.local.toml and Config, and refuses the keys that
+	// depend on the machine: profiles, when.os and when.host.
 	Project bool
-	// Personal reads a project's overlay after all; see Source.Personal.
+	// Personal makes a project's load read agentic.local.toml too; see Source.Personal.
 	Personal bool
-	// Config is the path of the local config.toml, whose profiles replace those
-	// of the same name. The file may be absent.
+	// Config is the path of this machine's config.toml, which may be absent. A profile in that file replaces the
+	// source's profile of the same name.
 	Config string
 	// Cache may be nil.
 	Cache *content.Cache
-	// Fetch returns, by name, the directory that holds each input's files. It is
-	// called only if there are inputs and agentic.toml is otherwise valid. If those
-	// list plugins in other repositories, it is called again with these added.
+	// Fetch returns, by name, the directory that holds each input's files. It is called only if there are inputs and
+	// the load has found no fault so far. If a marketplace lists plugins in other repositories, Fetch is called again
+	// with those repositories added to inputs.
 	Fetch func(dir string, inputs []Input) (map[string]string, error)
 
 	// definitionsOnly ends a load once Source.Definitions is set.
@@ -54,7 +54,7 @@ type Input struct {
 	Plugin   bool
 	ListedBy string
 
-	used *pathSet // of the load that asked for the input
+	used *pathSet // the paths that the source uses, for Takes
 }
 
 // Profile names one config home of an agent. Its Home is clean, and is "" for
@@ -72,23 +72,24 @@ type Source struct {
 	LegacyMarkers, Agents []string
 	// ImportNested is instructions.import_nested, and PreferAgentsFile is instructions.prefer_agents_md.
 	ImportNested, PreferAgentsFile bool
-	// Profiles lists, by name, the profiles that have a target.
+	// Profiles lists the profiles that have a home on this machine, sorted by name.
 	Profiles []Profile
 	// Launches holds, by a profile's name, how `cinch run` starts it.
 	Launches map[string]Launch
 	Secrets  []emitters.Secret // by name
 	Inputs   []Input           // by name
-	// Definitions are the agents that the source adds or replaces. Facts must be
-	// gathered with them.
+	// Definitions are the agents that the source adds or replaces. host.Gather must be given these definitions too, or
+	// the build fails.
 	Definitions []*emitters.Agent
-	// Contents holds all that a Setup names by hash.
+	// Contents holds the files and trees that a Setup refers to by hash.
 	Contents *content.Set
 	// Paths lists the real, absolute paths of the files and directories that the
 	// source is made of, sorted. cinch never writes to one or below one.
 	Paths []string
 	// Notes has the messages for the user, sorted. Most say why a file of the source is not installed.
 	Notes []string
-	// Personal is a project's source with its overlay, if it has one. Whoever loads a project sets it.
+	// Personal is the same project's source, loaded again with agentic.local.toml. It is nil if there is no such file.
+	// Load does not set it; the caller does, from a second load with Options.Personal.
 	Personal *Source
 
 	find   func(agent string) *emitters.Agent // Options.Find

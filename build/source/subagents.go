@@ -29,8 +29,8 @@ func readSubagent(p itemFile) (emitters.Subagent, error) {
 	return subagent, nil
 }
 
-// toolNames reads a list of names, or names in one string. Only an empty list
-// gives a result that is empty but not nil.
+// toolNames reads tool names from a JSON list, or from one string such as "Read, Bash(git *)". It reports false for any
+// other value. Only the list [], which means "no tools", gives a result that is empty but not nil.
 func toolNames(value value.JSON) ([]string, bool) {
 	var line string
 	var names []string
@@ -84,7 +84,7 @@ func (p itemFile) withToolLists() itemFile {
 	return p
 }
 
-// formatTools are the names of tools in a source's subagents, which are Claude Code's.
+// formatTools lists Claude Code's tool names, which a source's subagents use whatever agent they are for.
 var formatTools = []string{
 	"Bash", "Edit", "Glob", "Grep", "Read", "Skill", "Task", "TodoWrite", "WebFetch", "WebSearch", "Write",
 }

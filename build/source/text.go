@@ -47,9 +47,8 @@ func hasConflictMarkers(text string) bool {
 
 func isReserved(text string) bool { return strings.Contains(text, generations.Mark+"home") }
 
-// findWord returns the offset of the first occurrence of word at or after from,
-// or -1. An occurrence after a dollar sign,
-// as in ${home}, belongs to the shell or the agent, and is skipped.
+// findWord returns the offset of the first occurrence of word at or after from, or -1. An occurrence after a dollar
+// sign, as in ${home}, belongs to the shell or the agent, and is skipped.
 func findWord(text, word string, from int) int {
 	for {
 		i := strings.Index(text[from:], word)

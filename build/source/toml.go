@@ -79,8 +79,8 @@ func explainSyntax(message, rest string) string {
 	}
 }
 
-// kindAndText gives a number as JSON in which a float is still a float, or as ""
-// if it is infinite or not a number.
+// kindAndText returns the kind of a TOML value and, for a scalar, its text. A number is written as in JSON, and a float
+// keeps a point or an exponent, so 1.0 stays "1.0". The text of inf and nan is "".
 func kindAndText(tree *toml.Tree, id toml.ID) (kind, string) {
 	switch tree.Nodes[id].Kind {
 	case toml.Table:
@@ -94,7 +94,7 @@ func kindAndText(tree *toml.Tree, id toml.ID) (kind, string) {
 	case toml.Time:
 		return timeKind, string(tree.Text(id))
 	case toml.Integer:
-		number, _ := tree.Integer(id) // one out of range is among the faults
+		number, _ := tree.Integer(id) // toml.Parse has reported an integer that is out of range
 		return numberKind, strconv.FormatInt(number, 10)
 	}
 	digits, finite := tree.Float(id)

@@ -15,10 +15,10 @@ import (
 
 // treeOptions says what the listing of a directory leaves out.
 type treeOptions struct {
-	// filtered leaves out env files, and what the source's .gitignore files ignore.
+	// filtered leaves out files such as .env, and what the source's .gitignore files ignore.
 	filtered bool
-	// brokenLink, if it is set, is given the path in the volume of each link of an
-	// input that leads nowhere or outside. The link is then left out, and is no error.
+	// brokenLink, if it is set, is called with the path of each link in an input whose target is missing or is outside
+	// the input. The link is then left out, and is no error.
 	brokenLink func(link string)
 }
 
@@ -70,8 +70,8 @@ func filterAbove(v volume, top, real string) (*content.Filter, error) {
 	return filterInside(v, top, path.Dir(real))
 }
 
-// SkillIgnores reports whether a file at rel would be left out of the source's own skill
-// in dir, whether or not the file is there. It reads the source's .gitignore files.
+// SkillIgnores reports whether cinch would leave a file out of a skill, as it does for files that .gitignore ignores.
+// dir is the skill's path in the source, and rel is the file's path in the skill. The file need not exist.
 func (s *Source) SkillIgnores(dir, rel string) (bool, error) {
 	at, err := s.library.own.open(dir, disk.Directory)
 	if err != nil {

@@ -67,8 +67,9 @@ func (t *trust) check(path string, info disk.Info) error {
 	return nil
 }
 
-// isAsOpenAsRoot reports whether all who can write a file of a project's source can write the project's root
-// too, as after a checkout under umask 0. They can then replace the agents' files without cinch.
+// isAsOpenAsRoot reports whether a file that others can write is in a project whose root directory everyone can write,
+// as after a checkout under umask 0. Refusing the file would protect nothing, since those users can replace the agents'
+// files directly.
 func (t *trust) isAsOpenAsRoot(info disk.Info) bool {
 	if t.project == "" || info.Perm&0o022 == 0 {
 		return false

@@ -11,8 +11,8 @@ import (
 	"cinch/generations"
 )
 
-// AgentDir returns the directory in a path that marks an item as the variant for one
-// agent: the first whose name starts with a dot or is an agent's id. It may be "".
+// AgentDir returns the directory in a path that shows which agent an item is meant for, such as ".claude" in
+// .claude/skills/x. That is the first directory whose name starts with a dot or is an agent's id, or "" if none is.
 func AgentDir(file string) string {
 	for name := range strings.SplitSeq(path.Dir(file), "/") {
 		if len(name) > 1 && name[0] == '.' || agents.Builtin().Has(name) {
@@ -42,8 +42,9 @@ func (s *Source) keepOwnVariants(skills []emitters.Skill, agent string) []emitte
 	return slices.CompactFunc(skills, sameName)
 }
 
-// preferredDirs lists the values of AgentDir that suit an agent, best first. First come the agent's own directories and
-// the shared ones that it reads in a project, then "", and then other agents' directories that it reads.
+// preferredDirs lists the results of AgentDir that suit an agent, best first. First come the agent's own directories,
+// such as ".codex", and the common ones that it reads in a project, such as ".agents". Then comes "", for a skill that
+// is for no particular agent, and last the directories of other agents that it reads.
 func (s *Source) preferredDirs(id string) []string {
 	agent := agents.Builtin().With(s.Definitions...).Find(id)
 	if agent == nil {

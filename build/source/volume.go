@@ -123,7 +123,7 @@ func (p pathInfo) open(rel string, want ...disk.Type) (pathInfo, error) {
 	return found, nil
 }
 
-// read returns a file's bytes. It fails with errPointer if Git LFS has them instead.
+// read returns a file's bytes. It fails with errPointer if the file is only a Git LFS pointer to its content.
 func (p pathInfo) read(limit int64) ([]byte, error) {
 	data, err := p.volume.read(p.real, limit)
 	if isPointer(data) {

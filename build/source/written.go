@@ -85,8 +85,8 @@ func (l Layer) Holds(w Written) bool {
 	return false
 }
 
-// UsesOfInput lists what must go from the source's files when an input goes: each
-// path into the input or, for a hook or plugin that needs the path, its whole table.
+// UsesOfInput lists the values to delete from the source's files when an input is removed: each path that starts with
+// @INPUT. For a hook's script or a plugin's marketplace it lists the whole table, which is invalid without the path.
 func (s *Source) UsesOfInput(input string) (uses []Written) {
 	var visit func(n *node, of *shape)
 	visit = func(n *node, of *shape) {
