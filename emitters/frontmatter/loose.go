@@ -7,8 +7,8 @@ import (
 	"cinch/internal/value"
 )
 
-// chunk is a line that starts with a key, and the lines up to the next such
-// line. Whatever precedes the first key is a chunk with no name.
+// chunk is the text of one top-level key in front matter: the key's line, and the lines up to the next key. Whatever
+// precedes the first key is a chunk with no name.
 type chunk struct{ name, text string }
 
 func split(front string) []chunk {
@@ -29,8 +29,8 @@ func split(front string) []chunk {
 	return chunks
 }
 
-// keyOf returns the key that line starts with, if any. It needs no space after
-// the colon, except where the line is a URL.
+// keyOf returns the key that line starts with, or "". Unlike YAML it needs no space after the colon, as in "name:x",
+// but it does not take the start of a URL such as "https://x" for a key.
 func keyOf(line string) string {
 	key, rest, found := strings.Cut(line, ":")
 	key = strings.TrimRight(key, " \t")
@@ -75,8 +75,8 @@ func looseFields(front string) value.Object {
 	return fields
 }
 
-// field reads the chunk as YAML, if need be with spaces for its tabs, and otherwise as plain text. strict is true if
-// the chunk is valid YAML without any change.
+// field parses the chunk as YAML. If that fails, it tries again with a space after the colon and spaces for indenting
+// tabs, and last takes the value as plain text. strict is true if the first try succeeded.
 func (c chunk) field() (field value.Field, strict bool) {
 	_, rest, _ := strings.Cut(c.text, ":")
 	spaced := c.name + ": " + strings.ReplaceAll(rest, "\n\t", "\n  ")
@@ -88,8 +88,8 @@ func (c chunk) field() (field value.Field, strict bool) {
 	return value.Field{Name: c.name, Value: value.Quote(fold(rest))}, false
 }
 
-// fold joins lines as YAML joins those of a plain scalar, and drops a leading
-// block indicator or one pair of quotes around the whole.
+// fold joins the lines of a value as YAML does for unquoted text: with spaces, and with a newline for a blank line. It
+// drops a leading "|" or ">", and one pair of quotes around the whole value.
 func fold(lines string) string {
 	var out strings.Builder
 	gap := ""

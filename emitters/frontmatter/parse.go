@@ -25,10 +25,10 @@ const (
 	Colon              // the only mistake is an unquoted colon in a description of one line
 )
 
-// NotYAML is both ways in which front matter is not strict YAML.
+// NotYAML combines the two flaws which mean that the front matter is not strict YAML.
 const NotYAML = LooseYAML | Colon
 
-// Describe says what a file with the first of these flaws is like, as in "has no name". It returns "" for no flaw.
+// Describe returns a phrase for a message, such as "has no name", for one of the flaws in f. It returns "" for no flaw.
 func (f Flaw) Describe() string {
 	switch {
 	case f&BOM != 0:
@@ -59,7 +59,7 @@ type Document struct {
 	Flaws Flaw
 }
 
-// Parse reads any text; what is not front matter is body.
+// Parse splits text into front matter and body. It never fails: text without front matter is all body.
 func Parse(text []byte) Document {
 	p := cut(string(text))
 	fields, strict := strictFields(p.front)
@@ -83,8 +83,8 @@ func Parse(text []byte) Document {
 	return d
 }
 
-// yamlFlaw classifies front matter that is not strict YAML. It returns Colon for the most common mistake, which more
-// agents accept, and otherwise LooseYAML.
+// yamlFlaw classifies front matter that is not strict YAML. It returns Colon if the only mistake is a line such as
+// "description: Use when: x", which more agents accept than other mistakes. Otherwise it returns LooseYAML.
 func yamlFlaw(front string) Flaw {
 	var rest strings.Builder
 	for _, c := range split(front) {
@@ -108,9 +108,8 @@ func hasOnlyColonFlaw(text string) bool {
 		!strings.ContainsFunc(value, func(r rune) bool { return r == '#' || !unicode.IsPrint(r) })
 }
 
-// LoneCR reports whether a carriage return alone ends the first line, or a line
-// of the front matter. Parse and the agents would misread such a file. Further
-// down, as in a sample of a program's output, one does no harm.
+// LoneCR reports whether the first line of text, or a line of its front matter, ends in a carriage return without a
+// line feed. Parse and the agents would misread such a file. A lone carriage return later in the body does no harm.
 func LoneCR(text string) bool {
 	if strings.Count(text, "\r") == strings.Count(text, "\r\n") {
 		return false
@@ -141,12 +140,13 @@ func (d Document) Text(name string) string {
 	}
 }
 
-// IsManual reports whether the front matter keeps its skill from the model, so that only the user starts it.
+// IsManual reports whether the front matter forbids the model to start the skill, so that only the user can.
 func (d Document) IsManual() bool {
 	return strings.EqualFold(d.Text("disable-model-invocation"), "true")
 }
 
-// FlawsAs returns the flaws of a document that is installed under this name.
+// FlawsAs returns d.Flaws, plus OtherName if the front matter has a name that differs from name, under which the file
+// is installed.
 func (d Document) FlawsAs(name string) Flaw {
 	if d.Flaws&NoName == 0 && d.Text("name") != name {
 		return d.Flaws | OtherName
@@ -154,8 +154,8 @@ func (d Document) FlawsAs(name string) Flaw {
 	return d.Flaws
 }
 
-// parts are the pieces of a file, in order. Without front matter there is only
-// a BOM and a body.
+// parts are the pieces of a file, in order: the byte order mark, the text above the front matter, the opening "---"
+// line, the YAML, the closing "---" line and the body. Without front matter, only bom and body are set.
 type parts struct{ bom, above, open, front, close, body string }
 
 func (p parts) bytes() []byte { return []byte(p.bom + p.above + p.open + p.front + p.close + p.body) }

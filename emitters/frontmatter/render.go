@@ -11,9 +11,8 @@ import (
 	"cinch/internal/value"
 )
 
-// Render writes fields as strict YAML between fences, and then body as it is.
-// Every string is quoted, on one line, so that none can become anything else.
-// Each value must be valid JSON.
+// Render writes fields as strict YAML between two "---" lines, and then body as it is. Every string is quoted, on one
+// line, so that no parser can take it for a number, a boolean or YAML syntax. Each value must be valid JSON.
 func Render(fields value.Object, body string) []byte {
 	return []byte("---\n" + renderFields(fields, "\n") + "---\n" + body)
 }
@@ -28,8 +27,8 @@ func renderFields(fields value.Object, newline string) string {
 	return out.String()
 }
 
-// renderValue writes the next value of in after a key or a dash. The members of
-// a list or map each start with indent.
+// renderValue reads one JSON value from in and writes it as YAML, after the key or dash that out ends with. indent is
+// the line end and indentation to put before each member of a list or map.
 func renderValue(out *strings.Builder, in *jsontext.Decoder, indent string) {
 	token, err := in.ReadToken()
 	switch kind := token.Kind(); {

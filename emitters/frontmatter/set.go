@@ -18,7 +18,7 @@ func Set(text []byte, fields value.Object) []byte {
 	return p.bytes()
 }
 
-// Length counts the characters of text as the strictest agents do, for which most emoji are two.
+// Length returns the length of text in UTF-16 code units, as the strictest agents count it. Most emoji count as two.
 func Length(text string) (length int) {
 	for _, r := range text {
 		length += utf16.RuneLen(r)
@@ -26,7 +26,7 @@ func Length(text string) (length int) {
 	return length
 }
 
-// Shorten cuts a description to a Length of at most limit, after a whole word if it can, and marks the cut.
+// Shorten cuts a description to a Length of at most limit, at the end of a word if one is near, and ends it with "…".
 func Shorten(description string, limit int) string {
 	if Length(description) <= limit {
 		return description

@@ -12,8 +12,8 @@ import (
 
 const maxDepth = 200
 
-// strictFields reads front as YAML. It fails unless that is a map with no key
-// twice, whose name and description are strings.
+// strictFields parses front as YAML. It reports false unless front is empty or is a map with no duplicate key, in which
+// any name and description are strings or null.
 func strictFields(front string) (value.Object, bool) {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(front), &document) != nil {
@@ -22,7 +22,7 @@ func strictFields(front string) (value.Object, bool) {
 	if len(document.Content) == 0 {
 		return nil, true
 	}
-	// Aliases may repeat a value, but not multiply the text without end.
+	// The budget limits the size of the result, because nested YAML aliases can expand a small text into a huge one.
 	c := converter{budget: 16*len(front) + 4096}
 	fields := c.fields(document.Content[0], 0)
 	for _, f := range fields {
@@ -75,13 +75,13 @@ func (c *converter) value(node *yaml.Node, depth int) value.JSON {
 	}
 }
 
-// scalar keeps a number's spelling where JSON allows it, so that version 1.10
-// does not become 1.1.
+// scalar converts a YAML scalar to JSON. It keeps a number's spelling where JSON allows it, so that version 1.10 does
+// not become 1.1.
 func (c *converter) scalar(node *yaml.Node) value.JSON {
 	var decoded any
 	switch tag := node.ShortTag(); {
 	case !strings.HasPrefix(tag, "!!"):
-		c.failed = true // text that starts with "!", which only looks like a tag
+		c.failed = true // unquoted text such as !important, which YAML reads as an unknown tag
 	case tag != "!!str" && node.Decode(&decoded) != nil:
 		c.failed = true
 	case tag == "!!null":

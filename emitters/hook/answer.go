@@ -15,12 +15,12 @@ import (
 
 // answer is what a hook, or the rules, want from the agent.
 type answer struct {
-	// decision is empty if nothing objects. Allow counts only at a permission request.
+	// decision is empty if no hook or rule objects. It is Allow only when a hook grants a permission request.
 	decision permission.Decision
 	reason   string
 	// rewrite is the tool's new input.
 	rewrite value.JSON
-	// context is for the model, and message for the user.
+	// context is text to add to the model's context, and message is text to show to the user.
 	context, message string
 	halt             bool
 	haltReason       string
@@ -130,8 +130,8 @@ func readJSONAnswer(event Event, top value.Object) answer {
 	return a
 }
 
-// limitTo adapts an answer to the forms that the agent has. A part that the agent cannot carry out becomes a stricter
-// answer, as an ask becomes a denial, or else a message to the user.
+// limitTo adapts an answer to what the agent can carry out at this event, which forms lists. An unsupported part
+// becomes a stricter answer if possible (an ask becomes a denial), and otherwise a message to the user.
 func (a answer) limitTo(event Event, forms Answers) answer {
 	if a.halt && (event.Guards() || event == PermissionRequest) {
 		a = a.with(denial("%s", cmp.Or(a.haltReason, "A hook ended the turn.")))

@@ -11,9 +11,9 @@ import (
 	"cinch/emitters/hook/shell"
 )
 
-// checkRules returns the answer of the rules to a call. leftToAgent is an ask rule, if any, that gets no answer here
-// because the agent itself will ask the user. With noMatcher, a rule counts only where the agent's own copy of it would
-// match.
+// checkRules applies the deny and ask rules to a call. leftToAgent is a matching ask rule that the answer leaves out
+// because the agent itself will ask the user, or nil. noMatcher simulates an agent without cinch's matcher: a rule then
+// counts only if the agent's own copy of the rule would match.
 func (c *Config) checkRules(in *input, noMatcher bool) (a answer, leftToAgent *permission.Rule) {
 	if server, tool, found := c.splitServerTool(stringField(in.fields, "tool_name")); found && !server.Allows(tool) {
 		return denial("The tool %s is turned off by mcp_servers.%s.tools.", tool, server.Name), nil
@@ -52,7 +52,7 @@ func (c *Config) match(in *input, call call) ([]permission.Match, error) {
 			path = stringField(call.input, "path")
 		}
 		matches := permission.MatchFile(c.Rules, permission.Read, in.absolute(path), in.place)
-		if call.name == "Read" && in.tool.List != "" { // such a tool takes patterns
+		if call.name == "Read" && in.tool.List != "" { // a tool that reads a list of files also accepts globs
 			matches = append(matches, permission.MatchGlob(c.Rules, in.absolute(path), in.place)...)
 		}
 		if glob := stringField(call.input, "glob"); glob != "" && !strings.HasPrefix(glob, "!") {
@@ -64,7 +64,8 @@ func (c *Config) match(in *input, call call) ([]permission.Match, error) {
 	return nil, nil
 }
 
-// seesThrough reports whether a rule of the agent's own would match the call too.
+// seesThrough reports whether the agent's own copy of the rule would match the call too, given how the call is written.
+// For example, an agent's rule on `git push` may miss `sudo git push`.
 func (p *Protocol) seesThrough(match permission.Match) bool {
 	return !match.Unparsed && len(p.missedForms(match)) == 0
 }

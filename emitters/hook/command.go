@@ -11,7 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// commandName is the word before the arguments in a command that this package wrote.
+// commandName is the $0 in the commands that this package writes: sh -c SCRIPT cinch-hook-v1 EVENT ... ParseCommand
+// recognizes them by this word.
 const commandName = "cinch-" + Command
 
 // Location is the directory that holds one agent's launcher and config.
@@ -21,8 +22,9 @@ type Location struct {
 	Project bool
 }
 
-// fileStem is the path of the launcher and the config, without the extension. A project uses another name than a home,
-// so that the search through parent directories never finds the home's launcher.
+// fileStem is the path of the launcher and the config, without the extension. A project's command looks for its
+// launcher in each parent directory, which may reach the user's home. The two names differ so that it never finds the
+// home's launcher.
 func (l Location) fileStem() string {
 	if l.Project {
 		return l.Dir + "/cinch-project-adapter"
@@ -90,7 +92,7 @@ func ParseCommand(command string) (hook Hook, ok bool) {
 	if len(words) < 5 || words[3] != commandName {
 		return Hook{}, false
 	}
-	hook, err := parseHook(words[2:]) // the script and its name take the places of CONFIG and PROJECT
+	hook, err := parseHook(words[2:]) // words[2:4] stand in for CONFIG and PROJECT, which parseHook ignores
 	return hook, err == nil
 }
 
@@ -107,8 +109,8 @@ func quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// quoteForAgent is like quote, but also splits $ and {env: with empty quotes, because some agents replace variables
-// even inside quotes.
+// quoteForAgent is like quote, but also breaks up "$", "{env:" and "{file:" with empty quotes, which the shell drops.
+// Some agents would otherwise substitute them before the shell runs, even inside quotes.
 func quoteForAgent(text string) string { return variableSplitter.Replace(quote(text)) }
 
 var variableSplitter = strings.NewReplacer("$", "$''", "{env:", "{''env:", "{file:", "{''file:")

@@ -5,7 +5,7 @@ import (
 	"cinch/internal/value"
 )
 
-// Form is the name of a way to give an agent an answer.
+// Form names a format in which an agent takes a hook's answer: an exit status, plain text, or certain JSON fields.
 type Form string
 
 // The forms. [Form.render] shows the JSON of each.
@@ -34,7 +34,8 @@ const (
 	systemMessage            Form = "system-message"
 )
 
-// render returns the fields that carry the content, or nil if the form is not JSON.
+// render returns the JSON fields of an answer in this form. content is the answer's text, or a tool's new input. The
+// result is nil for a form that is not JSON, such as exit2.
 func (f Form) render(event Event, content value.JSON) value.Object {
 	var none value.Object
 	specific := func(fields value.Object) value.Object {
@@ -85,13 +86,13 @@ func (f Form) render(event Event, content value.JSON) value.Object {
 	return nil
 }
 
-// result is how a hook's process ends: the hook's own, or the adapter's.
+// result is the exit status and output of a process: either a hook or the adapter.
 type result struct {
 	status         int
 	stdout, stderr []byte
 }
 
-// reply puts an answer into the agent's forms.
+// reply returns the exit status and output with which the adapter gives an answer to this agent.
 func (p *Protocol) reply(event Event, a answer) result {
 	forms := p.Answers[event]
 	a = a.limitTo(event, forms)

@@ -24,11 +24,12 @@ const byteOrderMark = "\uFEFF"
 
 // input is what an agent sent for one event.
 type input struct {
-	// direct is set in a trial of an agent that runs hooks without the adapter.
+	// direct is set when `cinch hook test` simulates an agent that runs hooks without the adapter.
 	direct bool
 	event  Event
 	native value.Object
-	// fields are the agent's fields, and beside them those under Claude Code's names.
+	// fields has all of native, the agent's own JSON, plus a copy of each field that Claude Code names differently,
+	// under Claude Code's name.
 	fields value.Object
 	// place is where the call runs, and startingPlace is where the agent runs. They differ if a shell call names its
 	// own directory.
@@ -38,11 +39,13 @@ type input struct {
 	calls []call
 }
 
-// call is a tool call as Claude Code would make it. One call of an agent may give several.
+// call is a tool call as Claude Code would make it. One call of an agent may become several: a patch becomes one for
+// each file.
 type call struct {
 	name  string
 	input value.Object
-	// derived is set if the call is a part of the agent's call, and so cannot be rewritten.
+	// derived is set if the call stands for only a part of the agent's call, such as one file of a patch. A hook cannot
+	// rewrite such a call.
 	derived bool
 }
 
@@ -114,7 +117,7 @@ func (c *Config) readCalls(in *input) error {
 	if toolInput.Kind() == '"' && in.tool.class() == Edit {
 		return in.readPatch(value.Text(toolInput))
 	}
-	if toolInput.Kind() == '"' { // some agents encode the object twice
+	if toolInput.Kind() == '"' { // some agents send the object as JSON inside a string
 		toolInput = value.JSON(value.Text(toolInput))
 	}
 	fields := value.Fields(toolInput)
@@ -140,7 +143,8 @@ func (c *Config) readCalls(in *input) error {
 	return nil
 }
 
-// addCall adds a call whose input has Claude Code's names beside the agent's.
+// addCall appends a call to in.calls. The call's input is agentInput, plus a copy of each field that Claude Code names
+// differently, under Claude Code's name.
 func (in *input) addCall(agentInput value.Object, derived bool) error {
 	fields := agentInput
 	for _, field := range agentInput {
@@ -174,7 +178,8 @@ func (in *input) absolute(path string) string {
 	return cleanPath(shell.Absolute(in.place.Dir, path))
 }
 
-// cleanPath removes "." and "..", unless a link before ".." would make that another file.
+// cleanPath is like filepath.Clean, but respects a symlink before "..": if /a/link points to /b/c, then /a/link/../x
+// becomes /b/x, and not /a/x.
 func cleanPath(path string) string {
 	last := strings.LastIndex(path, "/../")
 	if last < 0 {
@@ -194,7 +199,7 @@ func (in *input) readPatch(text string) error {
 	return err
 }
 
-// patchCalls gives a Write for a new file, and an Edit for any other.
+// patchCalls turns the files of a patch into Claude Code's calls: Write for a new file, and Edit for any other.
 func (in *input) patchCalls(files []patch.File) (calls []call) {
 	for _, file := range files {
 		fields := value.Object{}.Text("file_path", in.absolute(file.Path)).Text("patch_action", string(file.Action))
@@ -207,7 +212,8 @@ func (in *input) patchCalls(files []patch.File) (calls []call) {
 	return calls
 }
 
-// callsFor returns the calls that a hook for these classes of tools runs for.
+// callsFor returns the calls to give to a hook for these classes of tools. A shell line that applies a patch also
+// counts as an edit of each patched file. An event without a tool gets one empty call, so that the hook runs once.
 func (in *input) callsFor(classes []ToolClass) []call {
 	if in.calls == nil {
 		return []call{{}}
@@ -230,8 +236,8 @@ func (in *input) shows(sign Sign) bool {
 	return bytes.Equal(fieldAt(in.native, sign.Field), value.Quote(sign.Value))
 }
 
-// happened reports whether Claude Code would fire the event too. It would not after a failed call, or for an event that
-// matches FalseEvents.
+// happened reports whether Claude Code would fire this event too, so that hooks should run. It reports false after a
+// failed tool call, and for an input that matches p.FalseEvents.
 func (p *Protocol) happened(in *input) (bool, error) {
 	if sign, ok := p.FalseEvents[in.event]; ok && in.shows(sign) {
 		return false, nil
@@ -263,7 +269,7 @@ func (in *input) forHook(c call) []byte {
 		fields = fields.With("tool_response", claudeResponse(c, fields.Get("tool_response")))
 	}
 	if (in.event == Stop || in.event == SubagentStop) && fields.Get("stop_hook_active").Kind() != 't' {
-		count := fields.Get("stop_hook_active") // some agents count the turns that hooks forced
+		count := fields.Get("stop_hook_active") // some agents send how often hooks made them go on, not a bool
 		active := count.Kind() == '0' && string(count) != "0"
 		fields = fields.With("stop_hook_active", value.JSON(strconv.FormatBool(active)))
 	}
@@ -276,7 +282,8 @@ func (in *input) forHook(c call) []byte {
 	return append(fields.Value(), '\n')
 }
 
-// claudeResponse turns a result that is text, or a list of text parts, into Claude Code's object.
+// claudeResponse converts a tool's result from text, or a list of text parts, into the tool_response object that Claude
+// Code sends for that tool.
 func claudeResponse(c call, response value.JSON) value.JSON {
 	if response.Kind() == '{' {
 		return response

@@ -37,8 +37,9 @@ func (l Location) Files(config *Config) ([]File, error) {
 	}, nil
 }
 
-// The command that reads the launcher has set f to its path and d to the project. An agent
-// may hide XDG_STATE_HOME from hooks, or have another value for it, so both places are tried.
+// launcherStart is the part of the launcher that runs the adapter. The hook's command has set $f to the launcher's path
+// and $d to the project's root. The default state directory is tried too, because an agent may give hooks another
+// XDG_STATE_HOME than cinch had.
 const launcherStart = `for cinch in "${XDG_STATE_HOME:-$HOME/.local/state}" "$HOME/.local/state"; do
   cinch=$cinch/cinch/` + AdapterPath + `
   [ -x "$cinch" ] && [ -s "$cinch" ] || continue
@@ -110,7 +111,7 @@ case $? in
 2) reason=${reason:-Blocked by the hook $2.} ;;
 *) %s; exit 0 ;;
 esac`, tell(hookNotAdapted, nil))
-	// Some agents do not show the model the reason for exit 2, so their own form is used.
+	// Block in the agent's JSON form if it has one, because some agents do not show the model the reason for exit 2.
 	const placeholder = `"REASON"`
 	block := p.Answers[BeforeTool].Block.render(BeforeTool, value.JSON(placeholder))
 	if block == nil {

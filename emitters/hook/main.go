@@ -15,10 +15,10 @@ import (
 	"cinch/emitters/hook/permission"
 )
 
-// Command is the first argument with which cinch is the adapter.
+// Command is the first argument that makes cinch run as the adapter: `cinch hook-v1 ...`.
 const Command = "hook-v1"
 
-// Identify makes the adapter print [Command], if it is the only argument after that.
+// Identify tests whether a cinch binary can be the adapter: `cinch hook-v1 --identify` prints [Command].
 const Identify = "--identify"
 
 const maxInput = 64 << 20
@@ -28,7 +28,7 @@ const maxInput = 64 << 20
 //	CONFIG PROJECT before-tool                          to apply the rules
 //	CONFIG PROJECT EVENT NAME TOOLS TIMEOUT LINE        to run a hook
 //
-// PROJECT is empty for a hook in a home. TOOLS is "all", or classes with commas between them.
+// PROJECT is empty for a hook in a home. TOOLS is "all", or a list of [ToolClass] values such as "edit,shell".
 func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if slices.Equal(args, []string{Identify}) {
 		fmt.Fprintln(stdout, Command)
@@ -44,7 +44,7 @@ func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func respond(args, env []string, stdin io.Reader) (reply result) {
-	// Until the config is read, exit 2 is the denial that most agents understand.
+	// A failure before the config is read is answered with exit status 2, which most agents take as a denial.
 	event := BeforeTool
 	protocol := Protocol{Answers: DefaultAnswers()}
 	defer func() {
@@ -75,7 +75,7 @@ func respond(args, env []string, stdin io.Reader) (reply result) {
 	return protocol.reply(event, config.runHook(hook, in, env))
 }
 
-// parseHook is the inverse of Hook.arguments. For the rules it returns a Hook with no Line.
+// parseHook reads a Hook from the arguments of Main. For the call that applies the rules, the Hook has no Line.
 func parseHook(args []string) (hook Hook, err error) {
 	if len(args) == 3 && Event(args[2]) == BeforeTool {
 		return Hook{Event: BeforeTool}, nil

@@ -17,8 +17,8 @@ import (
 	"cinch/internal/value"
 )
 
-// PolicyRule is a rule that cinch did not write and that may match a shell command, in an agent that decides by
-// priority.
+// PolicyRule is a shell rule that cinch did not write, in an agent such as Gemini CLI, where the matching rule with the
+// highest priority wins.
 type PolicyRule struct {
 	Decision permission.Decision
 	Priority int
@@ -42,7 +42,7 @@ func (p *Protocol) CoversShell(tool string) bool {
 	return slices.Contains(p.ToolsOf(Shell), tool) || slices.Contains(p.ShellAliases, tool)
 }
 
-// RulesInSettings returns the shell rules that the ranked lists in an agent's settings amount to.
+// RulesInSettings reads each of p.RankedLists from an agent's settings, and returns the members as shell rules.
 func (p *Protocol) RulesInSettings(settings value.JSON) (rules []PolicyRule) {
 	for _, list := range p.RankedLists {
 		rules = append(rules, p.RulesInList(list, value.At(settings, strings.Split(list.Key, ".")...))...)
@@ -50,7 +50,8 @@ func (p *Protocol) RulesInSettings(settings value.JSON) (rules []PolicyRule) {
 	return rules
 }
 
-// RulesInList returns the shell rules that the members of a ranked list amount to.
+// RulesInList converts members, the JSON array of a RankedList, to rules. It skips members about other tools than the
+// shell.
 func (p *Protocol) RulesInList(list RankedList, members value.JSON) (rules []PolicyRule) {
 	var prefixes []string
 	items, _ := value.AsArray(members)
@@ -66,8 +67,9 @@ func (p *Protocol) RulesInList(list RankedList, members value.JSON) (rules []Pol
 	return rules
 }
 
-// checkOtherSettings answers a call that an ask rule leaves to the agent. It denies the call if, by one of the
-// OtherSettings, the agent's question would replace a denial, or the agent would not ask at all.
+// checkOtherSettings checks that it is safe to let the agent ask the user about a call that matches the rule ask. It
+// denies the call if a file in p.OtherSettings has a deny rule that ask would outrank, or an allow rule that would
+// outrank ask and so skip the question.
 func (p *Protocol) checkOtherSettings(ask permission.Rule, project string) answer {
 	for _, name := range p.OtherSettings {
 		file := shell.Absolute(project, name)
@@ -76,7 +78,7 @@ func (p *Protocol) checkOtherSettings(ask permission.Rule, project string) answe
 			continue
 		}
 		if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte(byteOrderMark))); err == nil && len(text) > 0 {
-			text, err = hujson.Standardize(append(text, '\n')) // a final comment needs the newline
+			text, err = hujson.Standardize(append(text, '\n')) // hujson needs a line end after a final comment
 		}
 		if err != nil {
 			return fault(BeforeTool, fmt.Errorf("cannot read %s: %w", file, err))

@@ -12,7 +12,7 @@ import (
 	"cinch/emitters/hook/shell"
 )
 
-// Event is a portable event, as the source names it.
+// Event is a moment at which hooks run. It has the name that the source uses, which is the same for all agents.
 type Event string
 
 // The events.
@@ -122,7 +122,7 @@ type RankedList struct {
 	DeniesOthersAt int `toml:"denies_others_at" json:"denies_others_at"`
 }
 
-// Failure is a field of the agent's input whose text matches a regular expression.
+// Failure says how to recognize a failed tool call: a field of the agent's input matches a regular expression.
 type Failure struct {
 	// Tool limits this to the tool that Claude Code calls so.
 	Tool string `toml:"tool" json:"tool,omitempty"`
@@ -135,7 +135,7 @@ type Failure struct {
 	Matches string `toml:"matches" json:"matches"`
 }
 
-// Sign is a field of the agent's input that holds exactly this string.
+// Sign is a condition on the JSON that an agent sends to a hook: the field at the path Field equals the string Value.
 type Sign struct {
 	// Field is the path of the field.
 	Field string `toml:"field" json:"field"`
@@ -143,8 +143,8 @@ type Sign struct {
 	Value string `toml:"value" json:"value"`
 }
 
-// Answers gives the form of each answer at one event. An answer without a form is one
-// that the agent cannot carry out.
+// Answers says in which Form the agent takes each kind of answer at one event. An empty field means that the agent
+// cannot carry out that kind of answer.
 type Answers struct {
 	// Block denies a call, drops a prompt, objects to a result, or makes the agent go on at a stop.
 	Block Form `toml:"block" json:"block,omitempty"`
@@ -223,23 +223,24 @@ type Config struct {
 	// RootVariable is the agent's variable for the project's directory, if it has one.
 	RootVariable string            `json:"root_variable,omitempty"`
 	Rules        []permission.Rule `json:"rules,omitempty"`
-	// Servers lists every server, with or without limits. The names are needed to split a name such as
-	// mcp_my_server_search into the server and the tool.
+	// Servers lists every MCP server, even one whose tools are not limited. The names are needed to split a name such
+	// as mcp_my_server_search into the server and the tool.
 	Servers []permission.Server `json:"servers,omitempty"`
 	Guests  []Guest             `json:"guests,omitempty"`
 }
 
-// Guest is another agent that runs the hooks in this agent's file.
+// Guest is an agent that also runs the hooks in the file of the agent that the Config is for.
 type Guest struct {
-	// Variable is set only for the hooks that the guest runs.
+	// Variable names an environment variable that is set only when the guest runs a hook.
 	Variable string `json:"variable"`
-	// Unset reverses that: Variable is set only for the hooks that the file's own agent runs.
+	// Unset reverses the test: the file's own agent sets Variable, so the guest is running if Variable is not set.
 	Unset bool `json:"unset,omitzero"`
 	// Protocol is nil if the guest has its own copy of the hooks, and must not run these.
 	Protocol *Protocol `json:"protocol,omitzero"`
 }
 
-// splitServerTool returns the server and the tool in the agent's name for a server's tool.
+// splitServerTool splits the agent's name for an MCP tool, such as mcp_docs_search, into the server and the tool. If
+// the names of several known servers fit, the longest wins. found is false for any other kind of tool.
 func (c *Config) splitServerTool(name string) (server permission.Server, tool string, found bool) {
 	prefix, separator := c.Protocol.serverToolParts()
 	rest, hasPrefix := strings.CutPrefix(name, prefix)

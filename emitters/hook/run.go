@@ -20,14 +20,16 @@ type Hook struct {
 	Event Event
 	// Tools lists the classes of tools that the hook is for. None means all.
 	Tools []ToolClass
-	// Timeout is for all the runs that one event causes. Zero means [DefaultTimeout].
+	// Timeout limits the total time for one event, even if the hook runs once for each file of a patch. Zero means
+	// [DefaultTimeout].
 	Timeout time.Duration
-	// Line is the shell line that is the hook. It names the home as $HOME, and a
-	// project as $CLAUDE_PROJECT_DIR.
+	// Line is the shell line to run. It refers to the user's home directory as $HOME, and to a project's root as
+	// $CLAUDE_PROJECT_DIR.
 	Line string
 }
 
-// DefaultTimeout is Claude Code's. It is part of command lines, so it must not change.
+// DefaultTimeout is Claude Code's default timeout for a hook. It must not change, because it is written into each
+// hook's command, and Codex asks the user to accept a changed command again.
 const DefaultTimeout = 10 * time.Minute
 
 // RulesTimeout is the timeout to give an agent for [Location.RulesCommand].
@@ -40,7 +42,8 @@ func (h Hook) timeout() time.Duration {
 	return h.Timeout
 }
 
-// AgentTimeout is the timeout to give the agent. It leaves the adapter time to answer.
+// AgentTimeout is the timeout to write into the agent's settings. It is a little longer than the hook's own, so that
+// the adapter can still answer after it has stopped the hook.
 func (h Hook) AgentTimeout() time.Duration { return h.timeout() + 5*time.Second }
 
 // runHook runs a hook for each call in the input, and combines the answers.
@@ -96,7 +99,9 @@ func (c *Config) checkRewrite(in *input, call call, a answer) answer {
 	if call.derived || c.Protocol.Answers[BeforeTool].Rewrite == "" {
 		a.rewrite = nil
 		if len(changes) == 0 {
-			return a // the hook only left out fields, which it may not know of
+			// The hook changed no value. It only left out fields, perhaps ones that Claude Code lacks, so the call may
+			// go ahead.
+			return a
 		}
 		if command := stringField(changes, "command"); command != "" {
 			return a.with(denial("A hook replaces this command. Run this instead: %s", command))
@@ -114,7 +119,8 @@ func (c *Config) checkRewrite(in *input, call call, a answer) answer {
 	return a.with(verdict)
 }
 
-// agentInput is the inverse of addCall. A renamed field that the hook leaves out stays as it was.
+// agentInput translates a hook's new tool input from Claude Code's field names back to the agent's, undoing addCall. If
+// the hook leaves out a field that addCall renamed, the field keeps the agent's original value.
 func (in *input) agentInput(call call, rewrite value.Object) value.Object {
 	original := value.Fields(in.fields.Get("tool_input"))
 	fields := rewrite

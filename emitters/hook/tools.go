@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// ToolClass is a portable class of tools.
+// ToolClass is a group of tools that a hook can be limited to. Its name is the same for all agents.
 type ToolClass string
 
 // The classes of tools.
@@ -79,8 +79,8 @@ func (p *Protocol) ToolsOf(class ToolClass) (names []string) {
 	return names
 }
 
-// toolsCalled lists the agent's tools that have this name in Claude Code, the usual one first. It lists none if
-// the agent has only a secondary one, such as a tool that reads pictures but no text.
+// toolsCalled lists the agent's tools that correspond to Claude Code's tool claudeName, with the Secondary ones last.
+// It lists none if all are Secondary: a tool that reads only pictures is no substitute for Read.
 func (p *Protocol) toolsCalled(claudeName string) []string {
 	var usual, secondary []string
 	for name, tool := range p.Tools {
@@ -98,7 +98,8 @@ func (p *Protocol) toolsCalled(claudeName string) []string {
 	return append(usual, secondary...)
 }
 
-// toolCalled returns the agent's usual tool that has this name in Claude Code, or else that name.
+// toolCalled returns the agent's main tool that corresponds to Claude Code's tool claudeName, or claudeName if the
+// agent has none.
 func (p *Protocol) toolCalled(claudeName string) string {
 	return cmp.Or(append(p.toolsCalled(claudeName), claudeName)...)
 }

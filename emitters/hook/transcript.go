@@ -8,11 +8,11 @@ import (
 	"cinch/internal/value"
 )
 
-// transcriptTail is how much of a transcript's end is searched. That is enough for a call with long output.
+// transcriptTail is how many bytes at the end of a transcript are searched. That is enough for a call with long output.
 const transcriptTail = 2 << 20
 
-// lastRecord returns the last line that holds id in a file of JSON lines. It returns nil if it finds none,
-// since an agent may run without a transcript, and the call then counts as one that succeeded.
+// lastRecord returns the last line that contains id in an agent's transcript, a file of JSON lines. It returns nil if
+// there is no such line or file. That is not an error, because an agent may run without a transcript.
 func lastRecord(path string, id value.JSON) value.Object {
 	file, err := os.Open(path)
 	if err != nil {

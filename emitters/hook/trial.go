@@ -22,14 +22,15 @@ type Trial struct {
 	Place permission.Place
 	// Hooks are run with the environment Env, if they are before-tool hooks for this kind of call.
 	Hooks []Hook
-	// Matchers holds, by the hook's name, a regular expression for the agent's name of the tool.
+	// Matchers maps a hook's name to a regular expression. The hook runs only if the agent's name for the tool matches.
 	Matchers map[string]string
 	Env      []string
-	// NoMatcher is set for an agent that has only its own rules.
+	// NoMatcher is set for an agent that does not run cinch's matcher, and so applies the rules only by its own means.
 	NoMatcher bool
 	// NoAdapter is set for an agent that gives a hook its input directly, and so with no `native` field.
 	NoAdapter bool
-	// SettingsRules are rules that only the agent applies, and not the matcher.
+	// SettingsRules are the agent's own rules from the source's [settings]. Only the agent applies them, not the
+	// matcher.
 	SettingsRules []permission.Rule
 }
 
@@ -82,7 +83,8 @@ func (c *Config) Try(trial Trial) Verdict {
 	return Verdict{a.decision, a.reason}
 }
 
-// matchesWhole also reports true for a matcher that is empty or that Go cannot read, such as "*".
+// matchesWhole reports whether the regular expression matcher matches the whole name of a tool. An empty matcher
+// matches every tool, and so does one that Go cannot compile, such as "*".
 func matchesWhole(matcher, tool string) bool {
 	matched, err := regexp.MatchString("^(?:"+matcher+")$", tool)
 	return matched || matcher == "" || err != nil

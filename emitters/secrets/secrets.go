@@ -13,8 +13,8 @@ import (
 	"cinch/internal/value"
 )
 
-// Command is the first argument with which cinch serves an agent that starts a server. Generations hold it, so what
-// it takes and prints must never change.
+// Command is the first argument of `cinch secret-v1 ...`, which an agent runs to get secrets when it starts an MCP
+// server. Old generations contain that command line, so its arguments and output must never change.
 const Command = "secret-v1"
 
 // The words that may follow Command.
@@ -25,7 +25,7 @@ const (
 	Headers = "headers"
 )
 
-// maxSize is the most that a value may hold. Linux starts no program with a variable of twice that size.
+// maxSize is the limit on a secret's size, in bytes. Linux refuses to start a program with a variable of 128 KiB.
 const maxSize = 64 << 10
 
 // Main does what the arguments after Command ask for, and returns the exit status.

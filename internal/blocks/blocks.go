@@ -15,7 +15,7 @@ type Block struct {
 	Start, BodyStart, BodyEnd, End int
 }
 
-// Fault is a marker that makes it unclear where its owner's block is.
+// Fault describes a marker that has no partner, or that begins a second block of the same owner.
 type Fault struct {
 	Offset        int
 	Owner, Reason string
@@ -44,16 +44,16 @@ func Outside(text []byte) string {
 type scanner struct {
 	Layout
 	text    []byte
-	markers map[int]*markerLine // by their start
+	markers map[int]*markerLine // by the offset of the line's start
 	seen    map[string]bool     // the owners whose block has been found
 }
 
-// Scan finds the blocks of a text that has no byte order mark. It ignores markers inside the user's fenced code. A
-// fence that is never closed does not count, because a typo above a block must not make the block look absent.
+// Scan finds the blocks of a text that has no byte order mark. It ignores markers inside the user's fenced code. A code
+// fence that is never closed hides no markers, because a typo above a block must not make the block look absent.
 func Scan(text []byte) Layout {
 	s := scanner{Layout{OpenFence: -1}, text, map[int]*markerLine{}, map[string]bool{}}
 	s.findMarkers()
-	inOpenFence := 0 // the offset at which the text after an unclosed fence ends
+	inOpenFence := 0 // before this offset, the text follows an unclosed fence, and no other fence can open
 	for pos := 0; pos < len(text); {
 		next := s.nextLine(pos)
 		if k := s.markers[pos]; k != nil {
@@ -89,12 +89,12 @@ type markerLine struct {
 	textAfter  bool // the user's text follows on the marker's line, from the offset end
 }
 
-// findMarkers finds every line that looks like a marker. A begin marker is
-// closed by the next marker of its owner and tag, if that is an end marker;
-// without a tag, no other marker may come between.
+// findMarkers finds every line that looks like a marker, and pairs them. A begin marker's closer is the next marker
+// with the same owner and tag, if that is an end marker. Markers without a tag pair only if no other marker lies
+// between them.
 //
-// Text that is appended to a file without a final line end lands on the line of
-// the end marker. Such a line closes a block that no other line closes.
+// An end marker may have text after it on its line, if someone appended to a file that had no final line end. Such a
+// marker is the closer only if the block has no end marker on a line of its own.
 func (s *scanner) findMarkers() {
 	waiting := map[marker]*markerLine{}
 	var previous *markerLine

@@ -33,7 +33,7 @@ func ReplaceInProse(text string, replace func(stretch string) string) string {
 type Code struct {
 	// Language is the first word after the opening fence.
 	Language string
-	// Text lacks the fences, and their indentation.
+	// Text is the lines between the fences, with the opening fence's indentation removed from each.
 	Text string
 }
 
@@ -63,8 +63,8 @@ func SplitCode(text string) (prose string, code []Code) {
 	return outside.String(), code
 }
 
-// replaceInLine handles the first line of text, and the lines that a span or a comment in it runs on to. It returns
-// the length of what it handled.
+// replaceInLine writes the first line of text to out, with replace applied outside code spans and HTML comments. If a
+// span or comment continues on later lines, those lines are written too. It returns how many bytes of text it consumed.
 func replaceInLine(out *strings.Builder, text string, replace func(string) string) int {
 	start, at := 0, 0
 	for at < len(text) && text[at] != '\n' {
@@ -82,8 +82,9 @@ func replaceInLine(out *strings.Builder, text string, replace func(string) strin
 	return at
 }
 
-// codeOrCommentLength returns the length of the code span or comment that text starts with, or 0. Backquotes that
-// nothing closes within their paragraph count as a span by themselves, and an open comment runs to the end.
+// codeOrCommentLength returns the length of the code span or HTML comment that text starts with, or 0. For backquotes
+// that are not closed within their paragraph, it returns just their number. An unclosed comment runs to the end of
+// text.
 func codeOrCommentLength(text string) int {
 	if strings.HasPrefix(text, "<!--") {
 		_, after, _ := strings.Cut(text, "-->")

@@ -23,28 +23,29 @@ const (
 	BadValue // a number out of range, or an impossible date or time
 )
 
-// Fault says where and why a text is refused. Each caller words it for its users.
+// Fault says where and why a text is refused. It is not an error value, because each caller writes its own message.
 type Fault struct {
 	Problem Problem
 	Offset  uint32
-	Node    ID     // the first definition of a Duplicate, or the BadValue
-	Message string // for TooLarge, names the limit; for BadSyntax, is the library's and may quote the text
+	Node    ID     // for Duplicate, the first definition; for BadValue, the value
+	Message string // for TooLarge, the limit; for BadSyntax, go-toml's message, which may quote the text
 }
 
 // maxFaults is the number of faults after which Parse gives up.
 const maxFaults = 50
 
-// parser builds a Tree from the library's expressions, and checks TOML's rule that a key is defined
-// only once.
+// parser builds a Tree from the expressions that go-toml parses, and checks TOML's rule that a key is defined only
+// once.
 type parser struct {
 	*Tree
 	maxDepth int
 	faults   []Fault
-	// The latest header, its table, and how many levels that is below the root.
+	// header is the index in Statements of the last header read so far. table is the table that the header opens, and
+	// depth is how many levels that table lies below the root.
 	header int32
 	table  ID
 	depth  int
-	// base is the offset in the text at which the library started to read.
+	// base is the offset in the text at which go-toml started to read. go-toml's offsets count from there.
 	base uint32
 	// onlyChecks is set if the tree is thrown away, so that strings and comments need not be kept.
 	onlyChecks bool
@@ -55,8 +56,9 @@ type parser struct {
 // faults, the tree serves only to describe them.
 func Parse(text []byte, maxDepth int) (*Tree, []Fault) { return parse(text, maxDepth, false) }
 
-// ParseLazily finds the same faults as Parse, but their Node has no meaning. The keys under a header get their
-// nodes only when Member or Members asks for them. So the tree is smaller, but is not safe for concurrent use.
+// ParseLazily is like Parse, but the keys under a header get their nodes only when Member or Members asks for them. So
+// the tree is smaller, but is not safe for concurrent use. The faults are the same, except that Fault.Node has no
+// meaning.
 func ParseLazily(text []byte, maxDepth int) (*Tree, []Fault) { return parse(text, maxDepth, true) }
 
 func parse(text []byte, maxDepth int, lazy bool) (*Tree, []Fault) {
@@ -66,13 +68,14 @@ func parse(text []byte, maxDepth int, lazy bool) (*Tree, []Fault) {
 	if len(p.faults) > 0 {
 		return p.Tree, p.faults
 	}
-	// A growing slice would copy the nodes several times. The part that stays unused takes no memory.
+	// Allocate for prescan's upper bounds, since growing would copy the nodes several times. The system gives no real
+	// memory to the part that is never written.
 	p.Nodes = append(make([]Node, 0, nodes+1), Node{Form: Headed})
 	p.Statements = make([]Statement, 0, statements)
 	checker := parser{Tree: &Tree{text: text, seed: tree.seed}, maxDepth: maxDepth, onlyChecks: true}
 	var tokens unstable.Parser
 	tokens.Reset(text)
-	opened := true // the keys under a header that was refused are skipped
+	opened := true // false after a header with a fault, whose keys are then skipped
 	for len(p.faults) < maxFaults && tokens.NextExpression() {
 		expr := tokens.Expression()
 		at := p.spanOf(expr)
@@ -98,8 +101,9 @@ func parse(text []byte, maxDepth int, lazy bool) (*Tree, []Fault) {
 	return p.Tree, p.faults
 }
 
-// checkKey checks a key of the latest header's table, and notes its lines for readKeys. The key's nodes go to
-// checker's tree, which starts empty for each table, and borrows the unused part of p.Nodes.
+// checkKey checks a key of p.table for faults without adding it to the tree, and records where the table's lines are,
+// for readKeys. The check needs temporary nodes. They go into checker's tree, which is emptied for each table and uses
+// the spare capacity of p.Nodes.
 func (p *parser) checkKey(checker *parser, expr *unstable.Node) {
 	lines := &p.Nodes[p.table].content
 	if lines.End == 0 {
@@ -145,7 +149,8 @@ func (p *parser) textOf(token *unstable.Node) Span {
 	return Span{start, start + uint32(len(token.Data))}
 }
 
-// openTable follows a header from the root, and returns the header's span.
+// openTable finds or creates the table that a header names, makes it p.table, and returns the header's span. ok is
+// false if the header has a fault.
 func (p *parser) openTable(expr *unstable.Node) (at Span, ok bool) {
 	isArray, brackets := expr.Kind == unstable.ArrayTable, uint32(1)
 	if isArray {
@@ -204,7 +209,8 @@ func (p *parser) keyValue(table ID, expr *unstable.Node, depth int) bool {
 	return p.literal(p.add(n), expr.Value(), depth)
 }
 
-// literal fills in a node whose start is known and whose parent lies at depth.
+// literal completes the node id from expr, which is a scalar, an array or an inline table. The node's Start must be set
+// already. depth is how many levels the node's parent lies below the root.
 func (p *parser) literal(id ID, expr *unstable.Node, depth int) bool {
 	isScalar := expr.Kind != unstable.Array && expr.Kind != unstable.InlineTable
 	if !isScalar {
@@ -217,7 +223,7 @@ func (p *parser) literal(id ID, expr *unstable.Node, depth int) bool {
 	} else if expr.Kind == unstable.Array {
 		p.Nodes[id].Kind = Array
 	}
-	// The library gives no position for an array or for the end of a table.
+	// go-toml gives no position for an array or for the end of an inline table, so pos tracks the position in the text.
 	pos := p.nextToken(p.Nodes[id].Start + 1)
 	for item := expr.Child(); item != nil; item = item.Next() {
 		var ok bool
@@ -265,10 +271,10 @@ func (p *parser) scalar(id ID, token *unstable.Node) bool {
 	return err == nil || p.fail(BadValue, n.Start, id)
 }
 
-// Integer returns the number of an Integer. It fails only in a tree with faults.
+// Integer returns the value of a node of the kind Integer. It fails only in a tree with faults.
 func (t *Tree) Integer(id ID) (int64, error) { return strconv.ParseInt(string(t.Text(id)), 0, 64) }
 
-// Float returns a Float as a JSON number, unless it is inf or nan.
+// Float returns a node of the kind Float as a JSON number. finite is false for inf and nan, which JSON lacks.
 func (t *Tree) Float(id ID) (digits string, finite bool) {
 	text := bytes.TrimPrefix(t.Text(id), []byte("+"))
 	return string(bytes.ReplaceAll(text, []byte("_"), nil)), !bytes.ContainsRune(text, 'n')

@@ -9,8 +9,9 @@ func CheckLimits(text []byte, maxDepth int) []Fault {
 	return p.faults
 }
 
-// prescan reads the text once before the library parses it. It finds the comments, and records a fault for a
-// text that is too deep or too large before memory is spent on it.
+// prescan makes a quick pass over the text before go-toml parses it. It finds the comments, and records a fault if the
+// text is too deep or too large, before memory is spent on a tree. It returns upper bounds on the numbers of nodes and
+// statements.
 func (p *parser) prescan() (nodes, statements int) {
 	// The counts are upper bounds: not every dot, bracket or comma makes a node.
 	nodes, statements, dots := 1, 1, 0
@@ -62,8 +63,8 @@ func (p *parser) prescan() (nodes, statements int) {
 	return nodes, min(statements, nodes)
 }
 
-// The tree takes about 50 bytes for each value, and the library several times
-// as much for each value of the key that it is reading.
+// These limits bound the memory for parsing. The tree takes about 50 bytes for each value. While go-toml parses one
+// key, it takes several times as much for each value in that key's arrays and inline tables.
 const (
 	maxValues         = 6_000_000
 	maxValuesOfOneKey = 500_000
@@ -73,14 +74,14 @@ func (p *parser) failTooLarge(pos int, message string) {
 	p.faults = append(p.faults, Fault{Problem: TooLarge, Offset: uint32(pos), Message: message})
 }
 
-// lineEnd returns where the line end after pos starts.
+// lineEnd returns the offset of the LF or CRLF that ends the line at pos, or the text's length if there is none.
 func (t *Tree) lineEnd(pos int) int {
 	line, _, _ := bytes.Cut(t.text[pos:], []byte("\n"))
 	return pos + len(bytes.TrimSuffix(line, []byte("\r")))
 }
 
-// stringEnd returns the position after the string that opens at start. A string
-// in single or double quotes that is not closed ends with its line.
+// stringEnd returns the position after the string that opens at start. An unclosed string ends with its line or, if it
+// has triple quotes, with the text.
 func (t *Tree) stringEnd(start int) int {
 	quote := t.text[start]
 	quotes := t.text[start : start+1]

@@ -1,6 +1,6 @@
-// Package toml reads TOML text into a tree that knows the position of each value, and writes keys
-// and values. The library's own decoder loses the order and the positions of keys, and takes time
-// that is quadratic in the number of tables.
+// Package toml reads TOML text into a tree that knows the position of each value, and writes keys and values. It uses
+// only the parser of the go-toml library, because that library's decoder loses the order and the positions of keys, and
+// takes time that is quadratic in the number of tables.
 package toml
 
 import (
@@ -28,15 +28,15 @@ const (
 	Time
 )
 
-// Form is how a value is written down.
+// Form is the syntax in which a value is written.
 type Form uint8
 
 // The forms of values.
 const (
 	Literal  Form = iota // one stretch of text: a scalar, {...} or [...]
 	Headed               // the root, or a table under its own [header] or [[header]]
-	Implicit             // a table that only the headers of other tables mention
-	Dotted               // a table made by dotted keys
+	Implicit             // a table without a header of its own, such as a in a file with only [a.b]
+	Dotted               // a table made by dotted keys, such as a in a.b = 1
 	Repeated             // an array of [[tables]]
 )
 
@@ -61,7 +61,7 @@ const Root ID = 0
 // Node is one value. It holds no pointer, so that a tree of millions is small
 // and costs the garbage collector nothing.
 type Node struct {
-	Span          // of a Literal
+	Span          // the value's text; set only if Form is Literal
 	From   uint32 // where its header or key starts, or the value if it has neither
 	Parent ID
 	Kind   Kind
@@ -71,11 +71,12 @@ type Node struct {
 	size uint8 // the number of its members, counted only until it passes fewMembers
 	next ID    // the parent's next member
 	name Span
-	// content is a scalar's text, the lines of a table that IsUnread, or else the IDs of the first and last member.
+	// content is the span of a scalar's text, or of the key lines of a table that IsUnread. For any other table or
+	// array it is not a span: Start and End are the IDs of the first and last member.
 	content Span
 }
 
-// Tree is a parsed TOML text, to which it refers.
+// Tree is a parsed TOML text. It points into the text, which must not change while the Tree is in use.
 type Tree struct {
 	Nodes      []Node
 	Statements []Statement
@@ -85,13 +86,13 @@ type Tree struct {
 	// unescaped holds the text of the keys and strings that have escapes. A Span that starts at
 	// len(text) or later points into unescaped.
 	unescaped []byte
-	// index finds the members of a table that come after its first fewMembers. It is a hash
-	// table with a power of two of slots, which takes a fifth of the memory of a map.
+	// index finds a member by its table and name, for all but the first fewMembers members of each table. It is a hash
+	// table with linear probing, and its length is a power of two. It takes a fifth of the memory of a Go map.
 	index    []ID
 	indexed  int
 	seed     maphash.Seed
 	lineEnds []uint32
-	// keyReader is for readKeys, which reuses its memory.
+	// keyReader is the parser that readKeys uses. It is kept here so that each call reuses its memory.
 	keyReader unstable.Parser
 }
 
@@ -121,8 +122,8 @@ func (t *Tree) Members(id ID) iter.Seq[ID] {
 	}
 }
 
-// IsUnread reports whether ParseLazily has checked a table's keys, but has made no nodes for them yet. No header
-// names anything inside such a table.
+// IsUnread reports whether id is a table whose keys ParseLazily has checked, but has not made nodes for yet. Such a
+// table has no sub-table with a header.
 func (t *Tree) IsUnread(id ID) bool {
 	n := &t.Nodes[id]
 	return n.Kind == Table && n.size == 0 && n.content.End > 0
@@ -152,7 +153,8 @@ func (t *Tree) Member(table ID, name []byte) ID {
 	return *t.slot(table, name)
 }
 
-// slot returns the slot of the index that holds a member, or the free slot that it would get.
+// slot returns the element of t.index that holds the table's member with this name or, if there is none, the free
+// element where that member would go.
 func (t *Tree) slot(table ID, name []byte) *ID {
 	const spread = 0x9e3779b1
 	for key := uint32(maphash.Bytes(t.seed, name)) + uint32(table)*spread; ; key++ {

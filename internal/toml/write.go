@@ -13,8 +13,8 @@ import (
 type Style uint8
 
 const (
-	// Generated is for the files that cinch writes whole. Strings have the escapes
-	// of JSON. These bytes are part of a generation's id, so they must not change.
+	// Generated is for the files that cinch writes whole. Strings have the escapes of JSON. The output must not change
+	// between releases, because a generation's id is a hash that covers these files.
 	Generated Style = iota
 	// Readable is for edits of the user's files: strings have few escapes, and
 	// inline tables have a space inside each brace.
@@ -33,12 +33,12 @@ func (s Style) Key(names ...string) string {
 	return strings.Join(parts, ".")
 }
 
-// Scalar writes a string, number or boolean of JSON on one line.
+// Scalar converts a JSON string, number or boolean to TOML, on one line.
 func (s Style) Scalar(json jsontext.Value) string {
 	text := string(json)
 	switch kind := json.Kind(); {
 	case kind == '"' && s == Generated:
-		return strings.ReplaceAll(text, "\x7f", `\u007f`) // the one character that only JSON allows
+		return strings.ReplaceAll(text, "\x7f", `\u007f`) // JSON allows a raw DEL, and TOML does not
 	case kind == '"':
 		unquoted, _ := jsontext.AppendUnquote(nil, json) // what is not Unicode becomes U+FFFD
 		return s.quote(string(unquoted))
@@ -77,11 +77,11 @@ func (s Style) escape(text string, multiline bool) string {
 	var out strings.Builder
 	out.Grow(len(text) + len(text)/16)
 	for i, r := range text {
-		if r >= ' ' && r <= '~' && r != '"' && r != '\\' { // most of any text, and prompts can be long
+		if r >= ' ' && r <= '~' && r != '"' && r != '\\' { // a fast path for plain ASCII, since prompts can be long
 			out.WriteByte(byte(r))
 			continue
 		}
-		// Between triple quotes, only a quote that could join others needs an escape.
+		// Between triple quotes, a quote needs an escape only if another quote or the closing quotes follow it.
 		loneQuote := r == '"' && i+1 < len(text) && text[i+1] != '"'
 		switch short := strings.IndexRune(escaped, r); {
 		case multiline && (r == '\n' || loneQuote && s == Readable):

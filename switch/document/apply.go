@@ -14,8 +14,8 @@ type Op int
 const (
 	// Set replaces a value or adds it, with any missing parents. A new key goes last.
 	Set Op = iota
-	// Delete removes a key or an element, if it is there. Parents stay, except
-	// those that TOML only implies. Deleting the root leaves only the comments.
+	// Delete removes a key or an element, if it is there. An emptied parent stays, unless it has no text of its own,
+	// like the table a in TOML's a.b = 1. Deleting the root leaves only the comments.
 	Delete
 	// Append adds an element to an array, which it creates if need be.
 	Append
@@ -33,10 +33,9 @@ type Edit struct {
 
 // Apply returns the document with all edits made, and leaves d as it is.
 //
-// Paths refer to the document as parsed. None may be a prefix of another,
-// except that a Delete and then a Set of one key moves it to the end of its
-// object, and that an array may be appended to beside edits of its elements.
-// The comments in whatever is removed stay in the file.
+// Paths refer to the document before any of the edits, and no path may equal or be a prefix of another. There are two
+// exceptions: a Delete and then a Set of the same key moves the key to the end of its object, and an Append to an array
+// may be combined with edits of its elements. The comments in whatever is removed stay in the file.
 func (d *Doc) Apply(edits []Edit) ([]byte, error) {
 	result, err := d.Edited(edits)
 	if err != nil {
@@ -67,7 +66,7 @@ func (d *Doc) Edited(edits []Edit) (result *Doc, err error) {
 	return result, err
 }
 
-// withSplices parses the text with the splices applied. Edits of the result use the style of d.
+// withSplices applies the splices to d's text, and parses the result. The new Doc keeps d's line ends and TOML style.
 func (d *Doc) withSplices(splices []splice) (*Doc, error) {
 	text := d.spliced(splices)
 	if d.addedLineEnd {
@@ -80,8 +79,8 @@ func (d *Doc) withSplices(splices []splice) (*Doc, error) {
 	return result, unreadableResult(err)
 }
 
-// unreadableResult describes a syntax error in an edited text, or returns nil. It does not wrap err, whose line is
-// in no file that the user could look at.
+// unreadableResult turns an error from parsing an edited text into a plain error, and returns nil for nil. It does not
+// wrap err, because callers would take a SyntaxError's line number for a line of the user's file.
 func unreadableResult(err error) error {
 	if err == nil {
 		return nil
@@ -93,8 +92,8 @@ func unreadableResult(err error) error {
 // has a change too, if only an empty one.
 type change struct {
 	remove bool
-	with   *newValue // takes the node's place
-	added  newValue  // its children are added after the node's own
+	with   *newValue // the value that replaces the node, or nil
+	added  newValue  // added.children are the members or elements to append to the node
 }
 
 // memberKey names a member that a batch creates.
@@ -108,7 +107,7 @@ type batch struct {
 	*Doc
 	changes  map[*node]*change
 	created  map[memberKey]*newValue
-	restored map[string]int // how often each comment comes back in a fragment
+	restored map[string]int // by a comment's text, how many times the edits' fragments contain the comment
 }
 
 func newBatch(d *Doc) *batch {
@@ -185,7 +184,8 @@ func (b *batch) valueOf(edit Edit) (*newValue, error) {
 	return v, err
 }
 
-// create puts v at a path that does not exist yet, below the new value parent.
+// create adds v to parent at path, which does not exist in the document, and creates the objects on the way. With the
+// op Append, path names a new array, and v becomes an element of that array.
 func (b *batch) create(parent *newValue, path Path, op Op, v *newValue) error {
 	for i, step := range path {
 		if step.IsIndex {
@@ -246,9 +246,8 @@ func (b *batch) replace(parent, n *node, v *newValue, edit Edit) error {
 	return b.checkChild(parent, v)
 }
 
-// set gives n the value v. It normally rewrites the whole value, so that the text does not depend on earlier
-// edits. If that would lose comments or other syntax that the user wrote, it edits only the parts that
-// differ.
+// set gives n the value v. It normally rewrites the whole value, so that equal values get equal text whatever was there
+// before. If a rewrite would lose comments or other hand-written syntax, set edits only the parts that differ.
 func (b *batch) set(n *node, v *newValue) {
 	v.name = n.name
 	c := b.change(n)

@@ -15,8 +15,8 @@ import (
 	"cinch/internal/value"
 )
 
-// The limits on a document. In JSON the root's braces are the first level of
-// nesting; in TOML the root has none and does not count.
+// The limits on a document's size in bytes, and on how deep its objects and arrays nest. JSON's outermost braces count
+// as one level. TOML's root table has no braces, and does not count.
 const (
 	MaxSize  = 64 << 20
 	MaxDepth = 200
@@ -56,7 +56,7 @@ func (p Path) Key(k string) Path { return append(slices.Clip(p), Step{Key: k}) }
 // Index returns a copy of p with the array index i appended.
 func (p Path) Index(i int) Path { return append(slices.Clip(p), Step{Index: i, IsIndex: true}) }
 
-// keys returns p without its indexes, which is how a TOML header spells it.
+// keys returns p without its array indexes, as a TOML header names a table: a[0].b becomes a.b.
 func (p Path) keys() []string {
 	var keys []string
 	for _, step := range p {
@@ -76,7 +76,7 @@ type Doc struct {
 	root  *node
 
 	plain []byte       // JSON: the text with comments and trailing commas blanked
-	seed  maphash.Seed // JSON: for the hashes of names
+	seed  maphash.Seed // JSON: for hashing the names of members in jsonIndex.byName
 
 	tree         *toml.Tree
 	nodes        map[toml.ID]*node // the nodes created so far
@@ -85,12 +85,13 @@ type Doc struct {
 	addedLineEnd bool      // TOML: the file has no final line end, so Parse added one to the text
 }
 
-// Parse reads data as the agent that rules describe would, and refuses what
-// that agent cannot read. A document without a value is an empty object. The
-// Doc refers to data, which it never modifies.
+// Parse parses data in the format that rules names. It refuses what rules says the agent cannot read, such as a
+// trailing comma. Data with only white space and comments is an empty object. The Doc refers to data, which it never
+// modifies.
 func Parse(rules generations.Document, data []byte) (*Doc, error) { return parse(rules, data, "") }
 
-// parse is Parse with a line end for edits to use. With "", edits use the line end that most of data's lines have.
+// parse is like Parse, but later edits end their new lines with lineEnd. If lineEnd is "", they use the line end (LF or
+// CRLF) that most of data's lines have.
 func parse(rules generations.Document, data []byte, lineEnd string) (*Doc, error) {
 	src, err := newSource(data)
 	if err != nil {
@@ -169,8 +170,8 @@ func (d *Doc) Size(p Path) (count int, found bool) {
 	return d.size(n), true
 }
 
-// Fragment returns the original text of the value at p, with the comments
-// inside it, for an Edit to restore later. It is empty if there is none.
+// Fragment returns the value at p exactly as the file has it, with the comments inside it, or "" if there is no such
+// value. Passing the result as Edit.Fragment restores that text later.
 func (d *Doc) Fragment(p Path) string {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -12,9 +12,10 @@ type editor struct {
 	*batch
 	splices []splice
 	unit    string // one level of indentation
-	space   string // after a comma within a line, and after JSON's colon
-	// loose lists the comments on lines of their own, which an earlier removal may have left behind. It is
-	// filled only if the batch restores fragments with comments.
+	space   string // what to write after a comma within a line, and after JSON's colon: " " or ""
+	// loose lists the comments that are alone on their lines. Removing a value leaves its comments behind like that,
+	// and restoring the value from a fragment must not double them. loose is filled only if the batch's fragments have
+	// comments.
 	loose []span
 }
 
@@ -25,7 +26,8 @@ func (e *editor) put(at span, text string) {
 func (e *editor) insert(pos int, text string) { e.put(span{pos, pos}, text) }
 func (e *editor) cut(at span)                 { e.put(at, "") }
 
-// commentsToKeep returns the comments in a span that is being removed, except the comments that a fragment restores.
+// commentsToKeep returns the comments in a span that is being removed, which the caller must write back. It leaves out
+// any comment that one of the batch's fragments will write anyway.
 func (e *editor) commentsToKeep(from span) []string {
 	var kept []string
 	for _, c := range e.commentsIn(from) {
@@ -38,7 +40,7 @@ func (e *editor) commentsToKeep(from span) []string {
 	return kept
 }
 
-// putAbove writes comments on lines of their own before anchor.
+// putAbove inserts comments, one to a line, above the item that starts at the position anchor.
 func (e *editor) putAbove(anchor int, comments []string) {
 	if len(comments) > 0 {
 		lineBreak := e.newline() + e.indent(anchor)
@@ -46,10 +48,11 @@ func (e *editor) putAbove(anchor int, comments []string) {
 	}
 }
 
-// anchor is the nearest item that starts a line, above which comments can go.
+// anchor is where the comments of a removed or replaced value are moved to: above the value if it starts its line, or
+// else above the nearest enclosing member or element that does.
 type anchor struct {
 	pos int
-	gap *hujson.Extra // before the item; nil for the root, and in TOML
+	gap *hujson.Extra // the white space and comments before pos; nil for the root, and in TOML
 }
 
 func (e *editor) putAboveAnchor(a anchor, comments []string) {
@@ -70,13 +73,13 @@ func (e *editor) anchorOf(n *node, parent int) int {
 	return parent
 }
 
-// overwrite replaces a literal.
+// overwrite replaces the value n with text, and moves the comments inside n above the position anchor.
 func (e *editor) overwrite(n *node, anchor int, text string) {
 	e.putAbove(anchor, e.commentsToKeep(n.span))
 	e.put(n.span, text)
 }
 
-// noteLoose records the comments that are alone on a line between two items.
+// noteLoose adds to e.loose the comments in gap that are alone on their lines.
 func (e *editor) noteLoose(gap span) {
 	if len(e.restored) == 0 {
 		return
@@ -88,7 +91,7 @@ func (e *editor) noteLoose(gap span) {
 	}
 }
 
-// noteLooseAmong is noteLoose for each gap of a literal that has these items.
+// noteLooseAmong calls noteLoose for the text before, between and after the items of one {...} or [...].
 func (e *editor) noteLooseAmong(literal span, items []*node) {
 	pos := literal.start
 	for _, item := range items {
@@ -98,7 +101,7 @@ func (e *editor) noteLooseAmong(literal span, items []*node) {
 	e.noteLoose(span{pos, literal.end})
 }
 
-// comma returns the place of the comma after an item, or -1.
+// comma returns the position of the comma after a member or element, or -1 if there is no comma.
 func (e *editor) comma(item *node) int {
 	if pos := e.nextToken(item.end); e.text[pos] == ',' {
 		return pos
@@ -108,8 +111,8 @@ func (e *editor) comma(item *node) int {
 
 func (e *editor) blanksAt(pos int) string { return string(e.text[pos:e.forward(pos, isBlank)]) }
 
-// itemIndent returns the indentation for a new item that starts a line, and
-// whether any of the items does.
+// itemIndent returns the indentation for adding a member or element on a new line after items. It also reports whether
+// any of items starts a line. If none does, the indentation is one level deeper than the position anchor.
 func (e *editor) itemIndent(items []*node, anchor int) (string, bool) {
 	for _, item := range slices.Backward(items) {
 		if e.startsLine(item.from) {
@@ -119,9 +122,9 @@ func (e *editor) itemIndent(items []*node, anchor int) (string, bool) {
 	return e.indent(anchor) + e.unit, false
 }
 
-// commentsToDrop returns the texts of the loose comments that fragments restore, and that would appear twice. If a
-// comment is in the file more often than it is restored, there is no telling which copies to drop, so all
-// stay.
+// commentsToDrop marks, by their text, the comments in e.loose that must be removed because a fragment writes them
+// again. If e.loose has more copies of a comment than the fragments do, all copies stay, since it is unknown which ones
+// belonged to the restored value.
 func (e *editor) commentsToDrop() map[string]bool {
 	count := map[string]int{}
 	for _, c := range e.loose {

@@ -10,15 +10,16 @@ import (
 	"cinch/internal/toml"
 )
 
-// The sizes from which leaving something out of an excerpt saves work.
+// Below these sizes, a text or a run of comments is too small to be worth leaving out of an excerpt.
 const (
 	largeText    = 16 << 10 // bytes
 	manyComments = 1000
 )
 
-// Excerpt is a short version of a document, in which a placeholder replaces each stretch that certain edits do not
-// need. Editing the excerpt and then calling Expand gives the same text as editing the whole document. The stretches
-// are never parsed again: Apply's check proves that their placeholders stay in place.
+// Excerpt is a shortened copy of a large document, which is faster to edit. Short placeholders replace the stretches of
+// text that the planned edits do not need. Editing the excerpt and then calling Expand gives the same text as editing
+// the whole document. Expand need not parse its result, because Apply has checked that the edits changed no
+// placeholder.
 type Excerpt struct {
 	*Doc
 	whole     *Doc
@@ -27,8 +28,9 @@ type Excerpt struct {
 	omitted   []splice // the stretches of whole, in order, each with its placeholder
 }
 
-// Excerpt returns an excerpt for edits at or below the paths. It keeps the values at the paths whole. An object that
-// a path runs through keeps at least one of its other members. fragments is the text of all the edits' Fragments.
+// Excerpt returns an excerpt for edits at or below the paths. The values at the paths are kept whole. An object on the
+// way to them keeps at least one of its other members, so that it does not look empty. fragments is the Edit.Fragment
+// of every planned edit, joined together.
 func (d *Doc) Excerpt(paths [][]string, fragments []byte) (*Excerpt, error) {
 	if len(d.text) < largeText {
 		return &Excerpt{Doc: d, whole: d}, nil
@@ -56,8 +58,8 @@ func (x *Excerpt) omit(stretch span, before, after string) {
 	x.omitted = append(x.omitted, splice{span: stretch, text: placeholder})
 }
 
-// hasRestoredComment reports whether a gap has a comment that one of the fragments has too. The editor may have to
-// remove such a comment, so the excerpt keeps it.
+// hasRestoredComment reports whether gap has a comment that also occurs in x.fragments. The excerpt must keep such a
+// comment, because the editor may remove it so that restoring the fragment does not double it.
 func (x *Excerpt) hasRestoredComment(gap span) bool {
 	isRestored := func(c span) bool { return bytes.Contains(x.fragments, x.whole.text[c.start:c.end]) }
 	return len(x.fragments) > 0 && slices.ContainsFunc(x.whole.commentsIn(gap), isRestored)
@@ -75,8 +77,9 @@ func byFirstKey(n *node, paths [][]string) map[string][][]string {
 	return rests
 }
 
-// omitMembers shortens a JSON object. A run of members that no path names becomes one member, whose value is the
-// placeholder. The first and the last member are runs by themselves, since the editor copies their style.
+// omitMembers shortens a JSON object. Each run of members that no path names becomes one member, whose value is the
+// placeholder. The first and the last member are never joined with others, since the editor copies their white space
+// and trailing comma.
 func (x *Excerpt) omitMembers(n *node, paths [][]string) {
 	d, rests, needed := x.whole, byFirstKey(n, paths), map[int]bool{}
 	if rests == nil {
@@ -104,8 +107,8 @@ func (x *Excerpt) omitMembers(n *node, paths [][]string) {
 	}
 }
 
-// omitStatements shortens a TOML document. A run of whole sections becomes one header, and a run of keys under a
-// header that is kept becomes one key.
+// omitStatements shortens a TOML document. Each run of unneeded tables becomes one placeholder header. Under a header
+// that stays, each run of unneeded keys becomes one placeholder key.
 func (x *Excerpt) omitStatements(paths [][]string) {
 	d, needed := x.whole, map[int]bool{}
 	x.markStatements(d.root, paths, needed)
@@ -137,8 +140,9 @@ func (x *Excerpt) omitComments(gap span) {
 	}
 }
 
-// markStatements marks the statements of n that the excerpt keeps. Of the members that no path names, it marks the last
-// key and the first and last header. These show how the table is written, and where its new keys and sub-tables go.
+// markStatements adds to needed the indexes of the statements in n that the excerpt must keep: those of the values at
+// the paths and, among n's other members, the last key and the first and last header. The editor needs these three to
+// see how n is written, and where to add keys and sub-tables.
 func (x *Excerpt) markStatements(n *node, paths [][]string, needed map[int]bool) {
 	d, rests := x.whole, byFirstKey(n, paths)
 	if rests == nil || n.form == literal {
@@ -196,7 +200,7 @@ func (x *Excerpt) Expand(edited []byte) ([]byte, error) {
 	return out, unreadableResult(err)
 }
 
-// expand puts back some stretches, and reports whether it found all their placeholders.
+// expand replaces the placeholders of the given stretches with the omitted text. It reports whether it found them all.
 func (x *Excerpt) expand(edited []byte, stretches []splice) (out []byte, complete bool) {
 	var parts [][]byte
 	for _, stretch := range stretches {
@@ -209,8 +213,9 @@ func (x *Excerpt) expand(edited []byte, stretches []splice) (out []byte, complet
 	return slices.Concat(append(parts, edited)...), true
 }
 
-// ExpandDifferences prepares a comparison of edited, a text that Expand accepts, with another version of the whole
-// document. It returns both texts, with a placeholder for each large stretch that they have in common.
+// ExpandDifferences makes it cheap to compare edited, the excerpt after its edits, with other, another version of the
+// whole document. It returns edited expanded, and other, except that both have a placeholder for each large omitted
+// stretch that other contains too.
 func (x *Excerpt) ExpandDifferences(edited, other []byte) (ours, theirs []byte) {
 	var differing []splice
 	for _, stretch := range x.omitted {

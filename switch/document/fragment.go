@@ -6,11 +6,11 @@ import "strings"
 // it parses to Edit.Value, and is valid at the edit's path.
 type fragment struct {
 	text string
-	form form // literal, dotted for lines of keys, or headed for whole tables
+	form form // literal for one value, dotted for lines such as a.b = 1, or headed for tables with [headers]
 }
 
-// attachFragment attaches the edit's fragment to v, if the fragment can be used. holder is the deepest
-// existing node above the value, and missing is the number of path steps below holder.
+// attachFragment sets v.fragment, if edit.Fragment has the value v and is valid at the edit's path. holder is the
+// deepest existing node that will contain v, and missing counts the steps of the path below holder.
 func (b *batch) attachFragment(v *newValue, edit Edit, holder *node, missing int) {
 	if edit.Fragment == "" {
 		return
@@ -32,7 +32,7 @@ func (b *batch) attachFragment(v *newValue, edit Edit, holder *node, missing int
 	}
 }
 
-// asLiteral parses text. It returns nil unless text is one literal with the value v.
+// asLiteral parses text as one value, such as 1, [...] or {...}. It returns nil unless that value equals v.
 func (d *Doc) asLiteral(text string, v *newValue) *Doc {
 	before, after := `{"v":`, "}"
 	if d.isTOML() {

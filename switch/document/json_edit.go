@@ -9,11 +9,11 @@ import (
 	"cinch/internal/value"
 )
 
-// jsonEditor edits hujson's syntax tree, and writes new values in the style of
-// the root's members.
+// jsonEditor makes a batch's changes in hujson's syntax tree. New values copy the indentation, spacing and trailing
+// comma of the root object's members.
 type jsonEditor struct {
 	editor
-	trailing bool                          // the last item on a line of its own gets a comma
+	trailing bool                          // write a trailing comma in lists that have a line for each item
 	lists    map[hujson.ValueTrimmed]*list // the objects and arrays that are edited
 }
 
@@ -60,14 +60,14 @@ func (e *jsonEditor) editRoot() error {
 // syntaxTree parses the root with hujson.
 func (e *jsonEditor) syntaxTree() (tree hujson.Value, err error) {
 	text := e.text[e.root.start:e.root.end]
-	// hujson refuses comments that are not UTF-8. Its tree refers to the bytes that
-	// it parsed, so it parses ASCII, and the real bytes are then copied over that.
+	// hujson refuses comments that are not UTF-8, so give it a copy with every non-ASCII byte replaced by '~'. The tree
+	// points into that copy, so overwriting the copy afterwards puts the real bytes into the tree.
 	ascii := make([]byte, len(text))
 	for i, c := range text {
 		ascii[i] = min(c, '~')
 	}
 	if tree, err = hujson.Parse(ascii); err != nil {
-		return tree, errors.New(notJSON) // hujson's own text quotes the document
+		return tree, errors.New(notJSON) // hujson's message quotes the document, which may hold secrets
 	}
 	copy(ascii, text)
 	return tree, nil
@@ -99,7 +99,7 @@ func (e *jsonEditor) removeRoot() {
 	e.cut(at)
 }
 
-// edit makes the changes inside n, an object or an array whose syntax is v.
+// edit makes the changes inside n, an object or an array. v is n in hujson's tree, and outer is n's anchor.
 func (e *jsonEditor) edit(n *node, v hujson.ValueTrimmed, outer anchor) {
 	l := &list{editor: &e.editor, node: n, anchor: outer, old: e.children(n), gone: e.removes}
 	l.unfolds, l.trailing = outer.pos == n.from, e.trailing

@@ -14,7 +14,7 @@ type jsonItem struct {
 	start, end uint32 // of the value
 }
 
-// jsonIndex finds the items of an object or an array.
+// jsonIndex lists the members of one object or the elements of one array, for look-up by position or by name.
 type jsonIndex struct {
 	items []jsonItem
 	nodes map[int]*node // the nodes created so far, by position
@@ -35,7 +35,7 @@ func (d *Doc) indexOf(n *node) *jsonIndex {
 	return n.index
 }
 
-// appendName appends the name of an item. An element has none.
+// appendName appends the unquoted name of an object's member to out. For an array's element it appends nothing.
 func (d *Doc) appendName(out []byte, item jsonItem) []byte {
 	if item.from == item.start {
 		return out
@@ -62,7 +62,8 @@ func (d *Doc) jsonNode(parent *node, position int) *node {
 	return index.nodes[position]
 }
 
-// positionsOf returns the positions of the first two members of an object that have this name.
+// positionsOf returns the positions in the object n of the members with this name. It stops at two, which is enough to
+// show a duplicate key.
 func (d *Doc) positionsOf(n *node, name string) (positions []int) {
 	index := d.indexOf(n)
 	var scratch []byte

@@ -39,7 +39,8 @@ func (d *Doc) jsonComment(start int) (span, error) {
 		return span{}, d.errorAt(start, "a comment, which the agent cannot read in this file")
 	case isLine:
 		end := d.beforeLineEnd(d.nextLine(start))
-		if bytes.ContainsRune(bytes.TrimSpace(d.text[start:end]), '\r') { // where some parsers end the comment
+		// Some parsers end the comment at a lone CR and others do not, so the file has no sure meaning.
+		if bytes.ContainsRune(bytes.TrimSpace(d.text[start:end]), '\r') {
 			return span{}, d.errorAt(start, loneCR)
 		}
 		return span{start, end}, nil
@@ -68,7 +69,8 @@ func (d *Doc) compactJSON(n *node) (value.JSON, error) {
 	text, err := jsontext.AppendFormat(nil, d.plain[n.start:n.end],
 		jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, d.errorAt(n.start+int(syntax.ByteOffset), duplicateKey) // Parse has checked all else
+		// Parse has reported every syntax error except duplicate keys.
+		return nil, d.errorAt(n.start+int(syntax.ByteOffset), duplicateKey)
 	}
 	return text, err
 }

@@ -8,12 +8,12 @@ import (
 	"cinch/generations"
 )
 
-// jsonScanner checks JSON with comments in one pass, and builds no tree. Every run reads megabytes of an
-// agent's own state this way. hujson is too slow for that, and jsontext needs a second pass for comments
-// and depth; BenchmarkJSONReaders times them.
+// jsonScanner validates JSON with comments in one pass, and builds no tree. It must be fast, because every run of cinch
+// reads files in which agents keep megabytes of state. hujson is too slow, and jsontext needs a second pass for
+// comments and depth; BenchmarkJSONReaders compares the three.
 type jsonScanner struct {
 	*Doc
-	// input is the document's text during Parse, and its plain text afterwards.
+	// input is Doc.text during Parse. In later scans it is Doc.plain, which has no comments or trailing commas.
 	input []byte
 	pos   int
 	err   error
@@ -46,7 +46,7 @@ func (s *jsonScanner) next() byte {
 		input, pos := s.input, s.pos
 		for pos < len(input) && input[pos] <= ' ' && isSpace(input[pos]) {
 			pos++
-			for pos+4 <= len(input) && string(input[pos:pos+4]) == "    " { // indentation is much of a file
+			for pos+4 <= len(input) && string(input[pos:pos+4]) == "    " { // for speed: much of a file is indentation
 				pos += 4
 			}
 		}
@@ -64,7 +64,7 @@ func (s *jsonScanner) next() byte {
 	}
 }
 
-// value skips a value that lies inside depth objects and arrays.
+// value skips one value. depth is the number of objects and arrays around the value.
 func (s *jsonScanner) value(depth int) {
 	switch s.next() {
 	case '"':
@@ -209,13 +209,15 @@ func (s *jsonScanner) quoted() {
 	}
 }
 
-// isEscaped reports whether a backslash and c are a whole escape.
+// isEscaped reports whether a backslash followed by c is a complete JSON escape, such as \n. \u is not: it needs
+// digits.
 func isEscaped(c byte) bool {
 	return c == '"' || c == '\\' || c == 'n' || c == 't' || c == 'r' || c == '/' || c == 'b' || c == 'f'
 }
 
-// specialBytes tests eight bytes at once. The lowest bit that it sets is in the first quote, backslash or control
-// character: a subtraction sets the top bit of each byte that is too small.
+// specialBytes looks for a quote, a backslash or a control character in eight bytes at once, and returns 0 if there is
+// none. Otherwise the result's lowest set bit lies in the first such byte. The XORs turn quotes and backslashes into
+// zero, and each subtraction sets the top bit of a byte that is less than the amount subtracted.
 func specialBytes(word uint64) uint64 {
 	const everyByte = 0x0101010101010101
 	quotes, backslashes := word^everyByte*'"', word^everyByte*'\\'

@@ -8,12 +8,12 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// list is an object or an array of JSON, or an inline table or an array of TOML, while it is edited. Its items have
-// the form of hujson's members; an element is a member without a name. The gap before an item, which is white space and
-// comments, is its Name.BeforeExtra.
+// list is one {...} or [...] of JSON or TOML that is being edited. Its items are its members or elements, all stored as
+// hujson.ObjectMember; an element has no name. A gap is the white space and comments next to an item. The gap before an
+// item is stored in the item's Name.BeforeExtra.
 //
-// Adding an item and removing it again restores the text exactly. For that, an empty
-// list keeps the white space and comments between its brackets when it is filled.
+// Adding an item and removing it again must restore the text exactly. So a list that gets its first item keeps the
+// white space and comments that were between its brackets.
 type list struct {
 	*editor
 	node    *node
@@ -23,8 +23,8 @@ type list struct {
 	items   []hujson.ObjectMember
 	lastGap hujson.Extra // before the closing bracket
 
-	// The rest is the style for a list that was empty. If unfolds is set, new items get their own lines, and the last
-	// one gets a comma if trailing is set. Otherwise padding goes inside each bracket.
+	// These fields say how to fill a list that was empty. With unfolds, each new item gets its own line, and with
+	// trailing the last item also gets a comma. Without unfolds, padding goes inside each bracket, as in { a = 1 }.
 	unfolds, trailing bool
 	padding           string
 }
@@ -32,7 +32,7 @@ type list struct {
 // itemWriter returns the i-th item to add to a list. ownLine says that the item starts a line, after indent.
 type itemWriter func(i int, indent string, ownLine bool) hujson.ObjectMember
 
-// gap returns the gap before an item, or after the last one.
+// gap returns the gap before item i or, for i == len(l.items), the gap before the closing bracket.
 func (l *list) gap(i int) *hujson.Extra {
 	if i == len(l.items) {
 		return &l.lastGap
@@ -40,7 +40,7 @@ func (l *list) gap(i int) *hujson.Extra {
 	return &l.items[i].Name.BeforeExtra
 }
 
-// change removes the items that are gone, and adds count new ones.
+// change removes the items for which l.gone is true, and appends count new items, which it gets from write.
 func (l *list) change(count int, write itemWriter) {
 	children, trailing := l.old, l.trailing
 	if len(children) > 0 {
@@ -54,7 +54,7 @@ func (l *list) change(count int, write itemWriter) {
 		ownLines := l.addItems(count, write, len(children) == 0 && !commented)
 		trailing = trailing && (ownLines || len(children) > 0)
 	case len(l.items) > 0 || len(children) == 0 || commented:
-	// The list has become empty, and loses the padding or the line that addItems adds to an empty list.
+	// In the next two cases the last item was removed, so undo the padding or line break that addItems added.
 	case !endsInIndent(l.lastGap):
 		l.lastGap = bytes.TrimSuffix(l.lastGap, []byte(l.padding))
 	case l.unfolds && l.startsLine(children[0].from):
@@ -70,7 +70,7 @@ func (l *list) change(count int, write itemWriter) {
 	}
 }
 
-// removeItems takes out the removed items, a run at a time.
+// removeItems removes the items for which l.gone is true. Neighbours with no comment between them are removed together.
 func (l *list) removeItems() {
 	children := l.old
 	var kept []hujson.ObjectMember
@@ -119,7 +119,8 @@ func (l *list) joinGaps(before, after []byte, comments []string, isTail, isLast 
 	return slices.Concat(before, rest)
 }
 
-// addItems appends items, and reports whether each got a line of its own.
+// addItems appends count items, and reports whether each got a line of its own. wasBare means that the list had neither
+// items nor comments before the edit.
 func (l *list) addItems(count int, write itemWriter, wasBare bool) (ownLines bool) {
 	children, outer := l.old, l.indent(l.anchor.pos)
 	indent, ownLines := l.itemIndent(children, l.anchor.pos)
@@ -161,7 +162,7 @@ func startsWithLineEnd(gap []byte) bool {
 	return bytes.HasPrefix(gap, []byte("\n")) || bytes.HasPrefix(gap, []byte("\r\n"))
 }
 
-// endsInIndent reports whether what follows a gap starts its line.
+// endsInIndent reports whether gap ends in a line end and optional indentation, so that the next token starts a line.
 func endsInIndent(gap []byte) bool {
 	return bytes.HasSuffix(bytes.TrimRight(gap, blanks), []byte("\n"))
 }

@@ -11,7 +11,7 @@ const (
 	array
 )
 
-// form is how a value is written down. JSON has only literals.
+// form is the syntax in which a value is written; see toml.Form. Every JSON value has the form literal.
 type form = toml.Form
 
 const (
@@ -22,9 +22,9 @@ const (
 	repeated = toml.Repeated
 )
 
-// node is a value in a document. Nodes are created on first use, so an untouched value has none.
+// node is a value in a document. A value gets its node only when it is first looked up, which saves memory.
 type node struct {
-	span     // of a literal
+	span     // the value's text; set only if form is literal
 	from int // where its key starts, or the value if it has none
 	name string
 	kind kind
@@ -42,7 +42,8 @@ type node struct {
 	dots   int  // for a dotted table, its depth in the key: 2 for b in a.b.c = 1
 }
 
-// needsChildren reports whether n exists only through its members or elements, as a dotted TOML table does.
+// needsChildren reports whether n has no text of its own, and so vanishes with its last member or element. An example
+// is the table a in TOML's a.b = 1.
 func (n *node) needsChildren() bool { return n.form != literal && n.form != headed }
 
 // children returns n's members or elements, which it finds on first use.

@@ -7,8 +7,8 @@ import (
 	"cinch/internal/blocks"
 )
 
-// HasPassage reports whether the file has text as whole lines outside all blocks. The style of line ends, a
-// byte order mark, and empty lines at the start or end of text are ignored.
+// HasPassage reports whether text is a passage of the file: a run of whole lines outside all blocks. The style of line
+// ends, a byte order mark, and empty lines at the start or end of text are ignored.
 func (m *Markdown) HasPassage(text string) bool {
 	_, ok := m.findPassage(text)
 	return ok
@@ -43,9 +43,9 @@ func (m *Markdown) skipLines(pos, count int) int {
 	return pos
 }
 
-// CutPassage removes the first passage that HasPassage finds, and returns its
-// exact bytes and the number of its first line. It removes nothing, and ok is
-// false, if that would leave half a code fence that hides or reveals a block.
+// CutPassage removes the first passage that HasPassage finds, and returns its exact bytes and the number of its first
+// line. It removes nothing, and ok is false, if the cut would change which blocks the file has. That can happen if the
+// passage has only one of the two ``` lines around some code.
 func (m *Markdown) CutPassage(text string) (raw string, line int, ok bool) {
 	at, ok := m.findPassage(text)
 	if !ok {
@@ -82,7 +82,7 @@ func (m *Markdown) InsertPassage(raw string, line int) {
 	*m = *next
 }
 
-// asLines inserts raw at pos without joining it to a line on either side.
+// asLines returns a splice that inserts raw at pos, with a line end added if raw would run into a neighbouring line.
 func (m *Markdown) asLines(raw string, pos int) splice {
 	switch {
 	case raw == "":
@@ -94,8 +94,8 @@ func (m *Markdown) asLines(raw string, pos int) splice {
 	return splice{span: span{pos, pos}, text: raw}
 }
 
-// BlockAsPassage returns the arguments for InsertPassage that, after RemoveBlock, put the text
-// of the owner's block back where it was. The raw text is "" if there is no such block.
+// BlockAsPassage helps to turn the owner's block into ordinary text. Calling RemoveBlock and then InsertPassage(raw,
+// line) leaves the block's text in place, without its markers. raw is "" if there is no such block.
 func (m *Markdown) BlockAsPassage(owner string) (raw string, line int, err error) {
 	b, err := m.block(owner)
 	if b == nil {

@@ -71,7 +71,7 @@ func (s *source) withLineEnds(text string) string {
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 func isSpace(c byte) bool { return isBlank(c) || c == '\n' || c == '\r' }
 
-// forward returns the first position from pos on whose byte is not in the class.
+// forward moves pos past all bytes for which class is true, and returns the new position.
 func (s *source) forward(pos int, class func(byte) bool) int {
 	for pos < len(s.text) && class(s.text[pos]) {
 		pos++
@@ -79,7 +79,7 @@ func (s *source) forward(pos int, class func(byte) bool) int {
 	return pos
 }
 
-// back returns where the run of bytes in the class that ends at pos starts.
+// back moves pos backwards over all bytes for which class is true, and returns the new position.
 func (s *source) back(pos int, class func(byte) bool) int {
 	for pos > 0 && class(s.text[pos-1]) {
 		pos--
@@ -125,7 +125,7 @@ func (s *source) endsLine(pos int) bool {
 // indent returns the blanks before pos.
 func (s *source) indent(pos int) string { return string(s.text[s.back(pos, isBlank):pos]) }
 
-// deeper returns the indentation that the line at inner has in addition to that of the line at outer.
+// deeper returns how much further the text at position inner is indented than the text at position outer.
 func (s *source) deeper(inner, outer int) string {
 	return strings.TrimPrefix(s.indent(inner), s.indent(outer))
 }
@@ -152,17 +152,17 @@ func (s *source) beforeLineEnd(pos int) int {
 	return pos
 }
 
-// blankLineBefore returns the start of the blank line that ends at pos.
+// blankLineBefore reports whether the line above pos is blank, and returns that line's start. pos starts a line.
 func (s *source) blankLineBefore(pos int) (start int, ok bool) {
 	end := s.beforeLineEnd(pos)
 	return s.back(end, isBlank), end < pos && s.startsLine(end)
 }
 
-// splice puts text in the place of a span, which may be empty.
+// splice is one edit of a file: text replaces the span. With an empty span it is an insertion.
 type splice struct {
 	span
 	text string
-	// apart asks for a blank line before text, unless nothing precedes it.
+	// apart puts a blank line before text, unless text comes first in the file.
 	apart bool
 }
 

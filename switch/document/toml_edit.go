@@ -9,15 +9,15 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// tomlEditor decides what becomes of each statement and where new ones go.
+// tomlEditor turns a batch into splices of a TOML text. It works on statements: headers, and keys with their values.
 type tomlEditor struct {
 	editor
 	gone      []bool         // by statement
-	instead   map[int]string // by statement index, the text that replaces the removed run that starts there
+	instead   map[int]string // text that replaces a run of removed statements, by the index of the first
 	newKeys   map[int]bool   // the positions where keys are inserted
 	newTable  map[int]bool   // the positions where tables are inserted
 	lists     []*list        // the inline tables and arrays that are edited
-	firstKeys string         // the keys for a root that has none yet, but has tables
+	firstKeys string         // new top-level key lines, if the file starts with a header
 }
 
 func editTOML(b *batch) []splice {
@@ -35,11 +35,11 @@ func editTOML(b *batch) []splice {
 	return e.splices
 }
 
-// tomlStyle is the white space that a TOML file's author prefers.
+// tomlStyle is the white space that new TOML text copies from the existing file.
 type tomlStyle struct {
-	equals        string // between a key and its value, as in the first key
-	keyIndent     string // of the first key under a header
-	elementIndent string // in the first array that has several lines
+	equals        string // " = " or "=", as after the file's first key
+	keyIndent     string // the indentation of the first key under a header
+	elementIndent string // the indentation of elements in the first array that has several lines
 }
 
 // learnStyle sets d.style from the text, unless it is set already.
@@ -110,8 +110,8 @@ func (e *tomlEditor) editTable(n *node, keys []string) {
 	}
 }
 
-// replaceInPlace writes v at the position of child, if both are written as keys or both as tables. It reports
-// whether it did.
+// replaceInPlace writes v where child now stands, and reports true. It reports false if v needs another place, as when
+// v is written as key = value but child is a table with a [header].
 func (e *tomlEditor) replaceInPlace(parent, child *node, v *newValue, keys []string) bool {
 	first := e.statementsOf(child)[0]
 	var text string
@@ -133,8 +133,9 @@ func (e *tomlEditor) replaceInPlace(parent, child *node, v *newValue, keys []str
 	return true
 }
 
-// headerIsUnneeded reports whether n's header is one that addTo wrote for an
-// implicit table, after its sub-tables, and now loses its last key.
+// headerIsUnneeded reports whether n's header should be removed along with the last key under it. Adding a key to the
+// table a, in a file that has only [a.b], makes addTo write [a] below [a.b]. So a header that follows one of its own
+// sub-tables is removed again once it has no keys.
 func (e *tomlEditor) headerIsUnneeded(n *node, added []*newValue) bool {
 	if n.form != headed || n == e.root || e.statementsOf(n)[0] == e.keyAnchor(n) {
 		return false
@@ -187,7 +188,8 @@ func (e *tomlEditor) addTo(n *node, keys []string, added []*newValue) {
 	e.splices = append(e.splices, splice{span{pos, pos}, strings.Join(tables, e.newline()), true})
 }
 
-// addKeys inserts lines after a statement or, with -1, as the root's first keys.
+// addKeys inserts lines of keys after the statement with the index after. If after is -1, the lines become the file's
+// first top-level keys.
 func (e *tomlEditor) addKeys(after int, lines string) {
 	switch {
 	case after >= 0:
@@ -202,7 +204,8 @@ func (e *tomlEditor) addKeys(after int, lines string) {
 	}
 }
 
-// editLiteral makes the changes inside an inline table or an array. Comments can go above the position above.
+// editLiteral makes the changes inside an inline table or an array. Comments of removed items that cannot stay in place
+// are moved above the item that starts at the position above.
 func (e *tomlEditor) editLiteral(n *node, above int) {
 	gone := map[*node]bool{}
 	additions := e.editItems(n, nil, above, gone)
@@ -217,7 +220,8 @@ func (e *tomlEditor) editLiteral(n *node, above int) {
 	e.lists = append(e.lists, l)
 }
 
-// loadTOML reads the gaps around the items. The text of an item stays in the file.
+// loadTOML fills l.items with the white space and comments around each item. It does not copy the items' own text,
+// which storeTOML leaves untouched.
 func (l *list) loadTOML() {
 	pos := l.node.start + 1
 	l.items = make([]hujson.ObjectMember, len(l.old))
@@ -230,7 +234,8 @@ func (l *list) loadTOML() {
 	l.lastGap = l.text[pos : l.node.end-1]
 }
 
-// storeTOML rewrites all of the list that is between and after the kept items.
+// storeTOML adds the splices that write the edited list. They replace all text between the brackets, except the text of
+// the items that stay.
 func (l *list) storeTOML() {
 	kept := slices.DeleteFunc(slices.Clone(l.old), l.gone)
 	pos, text := l.node.start+1, []byte{}
@@ -248,8 +253,9 @@ func (l *list) storeTOML() {
 	l.put(span{pos, l.node.end - 1}, string(append(text, l.lastGap...)))
 }
 
-// editItems edits the children of n, which is a literal or a dotted table inside one. It returns the text of
-// the items to add to the literal, and marks the items to remove in gone.
+// editItems edits the children of n, which is an inline table, an array, or a dotted table such as a in { a.b = 1 }.
+// prefix is the key of such a dotted table. editItems marks the items to remove in gone, and returns the text of each
+// item to add to the enclosing {...} or [...].
 func (e *tomlEditor) editItems(n *node, prefix []string, anchor int, gone map[*node]bool) []string {
 	var additions []string
 	var added []*newValue

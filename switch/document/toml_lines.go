@@ -10,8 +10,8 @@ import (
 // directive starts a comment such as "#:schema", which must stay at the top.
 const directive = "#:"
 
-// lastUnder returns the index of the last statement in a header's section, which may be the header itself.
-// Header -1 means the top of the file; the result is -1 if no statement is there.
+// lastUnder returns the index of the last key under the header with this index, or header itself if it has no keys. For
+// header -1 it returns the last top-level key, or -1 if there is none.
 func (d *Doc) lastUnder(header int) int {
 	return sort.Search(len(d.statements), func(i int) bool { return int(d.statements[i].Header) > header }) - 1
 }
@@ -24,8 +24,9 @@ func (d *Doc) endOfContent() int {
 	return 0
 }
 
-// endOfSection returns the position after the section that holds a statement,
-// and after the comments directly below it, unless they lead into a header.
+// endOfSection returns the position after the last key of the section (a header and its keys) that holds statement
+// index. Comment lines directly below that key count as part of the section, unless the next header follows them with
+// no blank line between.
 func (d *Doc) endOfSection(index int) int {
 	end := d.statement(d.lastUnder(d.statement(index).header)).end
 	pos := end
@@ -42,13 +43,12 @@ func (d *Doc) lineStartsWith(line int, prefix string) bool {
 	return bytes.HasPrefix(d.text[d.forward(line, isBlank):], []byte(prefix))
 }
 
-// followsDirective reports whether pos is at the top, or just below a directive.
+// followsDirective reports whether pos is the start of the file, or of the line below a comment such as "#:schema".
 func (d *Doc) followsDirective(pos int) bool {
 	return pos == 0 || d.lineStartsWith(d.lineStart(pos-1), directive)
 }
 
-// placeFirstKeys writes the root's first keys above the first header and the
-// comments that lead into it.
+// placeFirstKeys inserts e.firstKeys above the first header, and above any comment lines directly before that header.
 func (e *tomlEditor) placeFirstKeys() {
 	pos := e.statement(0).start
 	for !e.followsDirective(pos) && e.lineStartsWith(e.lineStart(pos-1), "#") {
@@ -61,8 +61,8 @@ func (e *tomlEditor) placeFirstKeys() {
 	}
 }
 
-// removeStatements cuts out the statements marked in gone, a run at a time, and the comments that fragments
-// restore.
+// removeStatements cuts out the statements marked in e.gone. It also cuts out each comment that a restored fragment
+// would double, and writes e.firstKeys and the edited e.lists.
 func (e *tomlEditor) removeStatements() {
 	if e.firstKeys != "" {
 		e.placeFirstKeys()
@@ -121,8 +121,9 @@ func (e *tomlEditor) removeRun(first int, run span) {
 	e.put(run, text.String())
 }
 
-// withSeparator extends a run of removed lines to the blank line that was added with them: the one above a
-// table, or one of the two around anything else.
+// withSeparator extends a run of removed lines by one neighbouring blank line, so that blank lines do not pile up. A
+// table takes the blank line above it. Other lines take one only if they lie between two blank lines, or between the
+// top of the file and a blank line.
 func (e *tomlEditor) withSeparator(run span, isTable bool) span {
 	if e.newKeys[run.end] {
 		return run

@@ -25,7 +25,7 @@ func (d *Doc) parseTOML() error {
 	for i, comment := range tree.Comments {
 		d.comments[i] = spanOf(comment)
 	}
-	tree.Comments = nil // a file may have millions
+	tree.Comments = nil // free the memory, since a file may have millions of comments
 	d.root = &node{kind: object, form: headed}
 	return nil
 }
@@ -42,7 +42,7 @@ func (d *Doc) tomlError(fault toml.Fault) error {
 	case toml.BadValue:
 		return d.errorAt(pos, "not valid TOML: a number out of range, or an impossible date or time")
 	}
-	// The message is cut off where it starts to quote the document.
+	// Cut the library's message before it quotes a character of the document, which may be part of a secret.
 	message, _, _ := strings.Cut(fault.Message, " U+")
 	return d.errorAt(pos, "not valid TOML: "+strings.TrimSuffix(strings.TrimSuffix(message, " but got"), ":"))
 }
@@ -143,7 +143,8 @@ func (d *Doc) keyAnchor(n *node) int {
 	return last
 }
 
-// inlineItems returns the values between an inline table's commas.
+// inlineItems returns the values of an inline table in the order of the text, one for each key = value. For { a.b = 1,
+// c = 2 } these are the nodes b and c.
 func (d *Doc) inlineItems(n *node) (items []*node) {
 	for _, child := range d.children(n) {
 		if child.form == dotted {

@@ -13,7 +13,8 @@ const spelling = toml.Readable
 // lineWidth is the length past which an array gets a line for each element.
 const lineWidth = 100
 
-// usesHeaders reports whether v is written under headers, where there is a choice.
+// usesHeaders reports whether v is written with [table] or [[table]] headers, and not as key = value. Inside an inline
+// table or array, the caller writes v inline regardless.
 func (v *newValue) usesHeaders() bool {
 	if v.fragment != nil {
 		return v.hasFragment(headed)
@@ -22,9 +23,8 @@ func (v *newValue) usesHeaders() bool {
 	return v.kind == object || v.allObjects() && !slices.ContainsFunc(v.children, isLiteral)
 }
 
-// renderMembers renders members of the table at keys. It returns the lines for the table's own section, and
-// the sub-tables. Each line's key is prefixed with the last dots parts of keys, as in a.b.name = 1 for dots =
-// 2.
+// renderMembers renders members of the table whose path is keys. It returns the key = value lines, and the text of each
+// sub-table. dots is how many of the last keys each line repeats: with keys x, a, b and dots 2, a line is a.b.name = 1.
 func (e *tomlEditor) renderMembers(keys []string, dots int, indent string, members []*newValue) (string, []string) {
 	var lines strings.Builder
 	var tables []string
@@ -93,7 +93,9 @@ func (e *tomlEditor) renderAfter(used int, indent string, v *newValue) string {
 			lines.WriteString(indent + e.unit + e.renderInline(child) + "," + e.newline())
 		}
 		return "[" + e.newline() + lines.String() + indent + "]"
-	case v.text.Kind() == '"' && e.newline() == "\n": // else the text would gain carriage returns
+	// A string with line breaks goes between triple quotes only in a file with LF line ends. In a CRLF file, that would
+	// add carriage returns to the string.
+	case v.text.Kind() == '"' && e.newline() == "\n":
 		if s := value.Text(v.text); strings.Contains(s, "\n") {
 			return spelling.Lines(s)
 		}

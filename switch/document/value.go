@@ -15,7 +15,7 @@ import (
 type newValue struct {
 	kind     kind
 	name     string     // its key, if it is a member
-	text     value.JSON // nil for a missing parent, which further edits may add to
+	text     value.JSON // nil for an object or array that the batch creates as the parent of other new values
 	children []*newValue
 
 	fragment *fragment // the exact text to write, or nil

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// tookEffect reports whether after, a node of result, equals the node before with the batch's changes and no
-// others. It decodes only what was written.
+// tookEffect checks an edit. It reports whether after, a node of the edited document result, is the old node before
+// with exactly the batch's changes. For speed it compares unchanged values as bytes, and decodes only new values.
 func (b *batch) tookEffect(before *node, result *Doc, after *node) bool {
 	c := b.changes[before]
 	var added []*newValue
@@ -15,7 +15,7 @@ func (b *batch) tookEffect(before *node, result *Doc, after *node) bool {
 		return result.hasValue(after, c.with)
 	case before.kind != after.kind:
 		return false
-	case c != nil && c.remove: // only the root gets here
+	case c != nil && c.remove: // before is the root; other removed nodes are left out of kept below
 		return len(result.children(after)) == 0
 	case before.kind == scalar, c == nil && before.form == literal:
 		return bytes.Equal(b.text[before.start:before.end], result.text[after.start:after.end])
@@ -45,7 +45,8 @@ func (b *batch) tookEffect(before *node, result *Doc, after *node) bool {
 	return true
 }
 
-// disappears reports whether n is removed, or exists only through children that all disappear.
+// disappears reports whether n will be gone after the batch: either n is removed, or n needsChildren and loses them
+// all.
 func (b *batch) disappears(n *node) bool {
 	c := b.changes[n]
 	if c == nil || c.with != nil {

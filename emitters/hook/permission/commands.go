@@ -11,7 +11,7 @@ import (
 	"cinch/emitters/hook/shell"
 )
 
-// TrimWildcard drops the final " *" or ":*" of a shell rule, which mean the same as none.
+// TrimWildcard drops the final " *" or ":*" of a shell rule. "git push *" means the same as "git push".
 func TrimWildcard(text string) string {
 	return strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(text), " *"), ":*"))
 }
@@ -32,7 +32,8 @@ func SplitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-// parseWords returns nil if the text holds anything but words.
+// parseWords splits text into shell words, without their quotes. It returns nil if text has anything besides words,
+// such as an operator or a comment.
 func parseWords(text string) (words []string) {
 	end := uint(0)
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
@@ -115,7 +116,7 @@ func startsWith(command, rule []string) bool {
 			if rule = rule[1:]; len(rule) == 0 {
 				return true
 			}
-		case !strings.HasPrefix(word, "$") || strings.Contains(word, "/"): // an unknown variable may be empty
+		case !strings.HasPrefix(word, "$") || strings.Contains(word, "/"): // skip $X, which may be empty
 			return false
 		}
 	}

@@ -14,9 +14,9 @@ import (
 
 // CheckPattern says what is wrong with the pattern of a read or edit rule, if anything.
 //
-// A pattern is a line of a .gitignore, and case does not matter. As in Claude Code,
-// //x starts at the root of the file system, ~/x in the home, and /x in the project.
-// One that matches at any depth, such as .env, also matches outside the project.
+// A pattern is a line of a .gitignore, and case does not matter. As in Claude Code, //x starts at the root of the file
+// system, ~/x in the user's home directory, and /x in the project. A pattern that matches at any depth, such as .env,
+// also matches outside the project.
 func CheckPattern(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
@@ -29,13 +29,13 @@ func CheckPattern(text string) error {
 	return nil
 }
 
-// escapeBraces is needed because {a,b} is special to the library but not in a .gitignore.
+// escapeBraces makes braces match themselves, as in a .gitignore. doublestar would read {a,b} as alternatives.
 func escapeBraces(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "{", `\{`), "}", `\}`)
 }
 
-// MatchFile returns the matches of a tool that reads or edits a file. As in Claude
-// Code, a file that may not be read may not be edited with a tool either.
+// MatchFile returns the rules that match a tool's read or edit of the file at path. As in Claude Code, a rule that
+// denies reading a file also denies editing it with a tool.
 func MatchFile(rules []Rule, kind Kind, path string, place Place) []Match {
 	file := shell.File{Path: shell.Absolute(place.Dir, path), Write: kind == Edit}
 	matches := matchFiles(rules, []shell.File{file}, place)
@@ -48,7 +48,7 @@ func MatchFile(rules []Rule, kind Kind, path string, place Place) []Match {
 	return matches
 }
 
-// MatchGlob returns the matches of a tool that reads every file that an absolute pattern finds.
+// MatchGlob returns the read rules that match any of the files that glob, an absolute pattern, finds on disk.
 func MatchGlob(rules []Rule, glob string, place Place) []Match {
 	if !slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Kind == Read }) {
 		return nil
@@ -96,7 +96,8 @@ func matchFiles(rules []Rule, files []shell.File, place Place) (matches []Match)
 	return matches
 }
 
-// pattern is a glob below any of some directories.
+// pattern is a parsed file rule. It matches a path below one of the directories in bases, if the rest of the path
+// matches glob. With anywhere, glob also applies to paths outside bases.
 type pattern struct {
 	bases    []string
 	glob     string
@@ -117,7 +118,7 @@ func newPattern(text string, place Place, links resolver) *pattern {
 		!strings.Contains(strings.TrimRight(strings.TrimSuffix(text, "/**"), "/"), "/"):
 		bases, text, anywhere = bases[:1], "**/"+strings.TrimPrefix(text, "**/"), true
 	}
-	// The names before the first wildcard join the base, so that links among them are followed.
+	// The path's leading names without wildcards are moved into the bases, so that symlinks among them are resolved.
 	names := strings.Split(strings.Trim(text, "/"), "/")
 	fixed := slices.IndexFunc(names, func(name string) bool { return strings.ContainsAny(name, `*?[\`) })
 	if fixed < 0 {
@@ -138,7 +139,8 @@ func (p *pattern) matches(path string) bool {
 			return false
 		}
 		if !inside && slices.ContainsFunc(p.bases, func(other string) bool { _, ok := below(other, path); return ok }) {
-			return false // the path is in the project, under its other name
+			// The bases are the project's path with and without its symlinks resolved, and the other base will decide.
+			return false
 		}
 		if p.glob == "" {
 			return true
@@ -152,8 +154,8 @@ func (p *pattern) matches(path string) bool {
 	})
 }
 
-// startsBelow reports whether the fixed start of the pattern exists and is inside dir. `rm -r ~` then touches
-// ~/.ssh/**.
+// startsBelow reports whether the pattern's leading path without wildcards exists and lies inside dir. That is how `rm
+// -r ~` matches a rule on ~/.ssh/**.
 func (p *pattern) startsBelow(dir string) bool {
 	return !strings.HasPrefix(p.glob, "**/") && slices.ContainsFunc(p.bases, func(base string) bool {
 		if _, inside := below(dir, base); !inside {
@@ -178,12 +180,13 @@ func below(dir, path string) (relative string, inside bool) {
 	return relative, inside
 }
 
-// resolver remembers the real path of each directory.
+// resolver resolves symlinks. It is a cache from a directory's path to that path with all symlinks resolved.
 type resolver map[string]string
 
 const maxLinks = 40
 
-// names returns the path as it was given, and then each path that its links lead to.
+// names returns every path by which a rule could name the file: first path itself, cleaned, and then each path that
+// results from following its symlinks.
 func (r resolver) names(path string) []string {
 	names := []string{filepath.Clean(path)}
 	for range maxLinks {
@@ -192,7 +195,7 @@ func (r resolver) names(path string) []string {
 		names = append(names, path)
 		target, err := os.Readlink(path)
 		if err != nil {
-			break // it is no link, or none that the call could follow
+			break // path is not a symlink, or is one that the agent could not follow either
 		}
 		path = shell.Absolute(filepath.Dir(path), target)
 	}

@@ -45,9 +45,11 @@ type Rule struct {
 	Text string `json:"text"`
 	// Native is set if the agent was also given the rule in its own settings.
 	Native bool `json:"native,omitzero"`
-	// Priority is that of the agent's own copy of an ask rule, in an agent that decides by priority.
+	// Priority is the priority that an ask rule has in the agent's own settings. It is set only for an agent in which
+	// the matching rule with the highest priority wins.
 	Priority int `json:"priority,omitzero"`
-	// Name is for a rule that the source has outside [permissions], which only `cinch hook test` reads.
+	// Name replaces the usual "permissions.KIND.DECISION" label in messages. It is set for a rule from the source's
+	// [settings], which only `cinch hook test` applies.
 	Name string `json:"-"`
 }
 
@@ -63,13 +65,13 @@ type Match struct {
 	Rule Rule
 	// Path is the file that a read or edit rule matched.
 	Path string
-	// Forms lists the ways in which the call differs from the plain command, or from a plain use of the file.
+	// Forms lists the ways of writing the call that an agent's own rules may fail to match, such as shell.Wrapper.
 	Forms []shell.Form
 	// Unparsed is set if the line could not be parsed, and the rule might match it.
 	Unparsed bool
 }
 
-// MatchLine returns the matches of a shell line.
+// MatchLine returns the rules that match a command that a shell line would run, or a file that it would use.
 func MatchLine(rules []Rule, line string, place Place) ([]Match, error) {
 	if len(rules) == 0 {
 		return nil, nil
@@ -101,8 +103,9 @@ func MatchLine(rules []Rule, line string, place Place) ([]Match, error) {
 	return matches, nil
 }
 
-// fixedPieces returns the texts that a line must contain to match a rule. Of a path
-// only the last fixed name counts, since the line may start in its directory.
+// fixedPieces returns the lower-case strings that an unparsed line must all contain for the rule with this text to
+// possibly match. A path gives only its last part without wildcards, since the line may use a relative path:
+// "~/.ssh/**" gives ".ssh".
 func fixedPieces(text string) (pieces []string) {
 	for word := range strings.FieldsSeq(strings.ToLower(text)) {
 		word, _, _ = strings.Cut(word, "[")

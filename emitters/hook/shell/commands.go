@@ -10,7 +10,7 @@ import (
 	"cinch/emitters/hook/patch"
 )
 
-// call reads a simple command, and returns what it is known to print.
+// call records the effects of a simple command, such as `X=1 ls *.go`, and returns as much of its output as is known.
 func (r *reader) call(call *syntax.CallExpr, input string) string {
 	withGlobs, withFiles := r.words(call.Args)
 	command := Command{Text: r.text(call), Forms: r.within}
@@ -32,7 +32,8 @@ func (r *reader) call(call *syntax.CallExpr, input string) string {
 	return r.command(command, input)
 }
 
-// command records a command and all that it starts, and returns what it is known to print.
+// command records a command, the files that it uses and the commands that it starts. It returns as much of the output
+// as is known.
 func (r *reader) command(command Command, input string) string {
 	if len(command.Words) == 0 || !r.spend(1+len(command.Words)/10) {
 		return ""
@@ -40,7 +41,7 @@ func (r *reader) command(command Command, input string) string {
 	r.Commands = append(r.Commands, command)
 	program, args := filepath.Base(command.Words[0]), command.Words[1:]
 	if body := r.functions[program]; body != nil {
-		delete(r.functions, program) // it may call itself
+		delete(r.functions, program) // so that a recursive function is read only once
 		r.withArguments(args, func() { r.statement(body, input) })
 		r.functions[program] = body
 	}
@@ -119,7 +120,7 @@ func (r *reader) shell(program string, args []string, input string) {
 	}
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if len(arg) == 2 && arg[0] == '+' { // +e is the opposite of -e
+		if len(arg) == 2 && arg[0] == '+' { // +e turns -e off; parse it as an option too, and not as a script
 			args[i] = "-" + arg[1:]
 		}
 	}

@@ -37,7 +37,7 @@ func (r *reader) useAll(paths []string, how access, forms ...Form) {
 	}
 }
 
-// files records the files that the usual programs read and write.
+// files records the files that a command reads and writes, if its program is a well-known one such as cat or rm.
 func (r *reader) files(program string, args []string) {
 	operands := func(valueOptions string) []string {
 		_, operands := allOptions(args, valueOptions)
@@ -123,7 +123,7 @@ func extracts(args []string) bool {
 // gitFiles records the files that a subcommand of git shows or overwrites.
 func (r *reader) gitFiles(subcommand string, args []string) {
 	options, operands := allOptions(args, "-s --source -L -e --exclude")
-	var afterDashes []string // where a subcommand also takes revisions, only these are sure to be paths
+	var afterDashes []string // an argument before "--" may be a revision; those after it are always paths
 	if i := slices.Index(args, "--"); i >= 0 {
 		afterDashes = args[i+1:]
 	}
@@ -155,8 +155,8 @@ func (r *reader) gitFiles(subcommand string, args []string) {
 	}
 }
 
-// afterExpression returns the files of a program such as grep, whose first operand
-// is an expression unless -e or -f gives one.
+// afterExpression returns the options and the files of a program such as grep or sed. The first operand is the pattern
+// or script, and not a file, unless -e or -f gives the pattern or script.
 func (r *reader) afterExpression(args []string, valueOptions string) (options, []string) {
 	options, operands := allOptions(args, "-e --regexp --expression -f --file "+valueOptions)
 	r.useAll(options.values("-f", "--file"), reads)

@@ -27,8 +27,8 @@ func (o options) value(names ...string) string {
 	return ""
 }
 
-// leadingOptions splits off the options that come before the first operand.
-// valueOptions lists, with spaces between them, the options that take a value.
+// leadingOptions parses the options before the first operand, and returns the remaining arguments as operands.
+// valueOptions lists the options that take a value, as in "-o --output".
 func leadingOptions(args []string, valueOptions string) (found options, operands []string) {
 	found = options{}
 	for len(args) > 0 && isOption(args[0]) {

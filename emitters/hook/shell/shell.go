@@ -15,7 +15,7 @@ import (
 // Form is a way of writing a command, or of using a file, that an agent's own rules may fail to match.
 type Form string
 
-// These forms count for every command of a line in which they occur.
+// If one of these forms occurs anywhere in a line, it applies to every command of that line.
 const (
 	Chain        Form = "chain"        // a && b, a; b, a | b
 	Redirection  Form = "redirection"  // a > file
@@ -56,12 +56,12 @@ func Forms() []Form {
 
 // Effects is what a line would do.
 type Effects struct {
-	// Commands has `sudo rm x` as well as `rm x`.
+	// Commands lists every command that would run. `sudo rm x` gives two: `sudo rm x` and `rm x`.
 	Commands []Command
 	Files    []File
 	// Patches has the files of patches that are given to apply_patch, with absolute paths.
 	Patches []patch.File
-	// Forms are those that count for the whole line.
+	// Forms lists the forms that apply to every command of the line, such as Chain.
 	Forms []Form
 	// Unparsed holds the parts of the line whose effects are not known.
 	Unparsed []string
@@ -69,7 +69,8 @@ type Effects struct {
 
 // Command is one program with its arguments.
 type Command struct {
-	// Words are expanded. A variable whose value is not known stays as $NAME.
+	// Words are the program and its arguments after shell expansion. A variable whose value is not known stays as
+	// $NAME.
 	Words []string
 	// Text is the command as it was written.
 	Text  string
@@ -78,7 +79,7 @@ type Command struct {
 
 // File is a use of a file.
 type File struct {
-	// Path is absolute. It keeps "..", whose meaning depends on the links before it.
+	// Path is absolute. It keeps "..", because dir/.. is not the parent of dir if dir is a symlink.
 	Path  string
 	Write bool
 	// Tree is set if the use extends to everything below a directory.
@@ -90,7 +91,7 @@ type File struct {
 // Limits on the work for one line. What exceeds them is reported as unparsed.
 const (
 	maxLength         = 1 << 20
-	maxBrackets       = 20_000 // the parser recurses at each
+	maxBrackets       = 20_000 // the parser recurses at each bracket, and could overflow the stack
 	maxSteps          = 50_000 // statements, words and scripts
 	maxNestedShells   = 16
 	maxDirectories    = 16
@@ -109,7 +110,8 @@ func Read(line, dir, home string) Effects {
 
 type reader struct {
 	Effects
-	// dirs lists every directory that the shell may be in by now.
+	// dirs lists every directory that the shell may be in at this point of the line. There can be several, because a cd
+	// may fail or may not run.
 	dirs      []string
 	variables map[string][]string
 	functions map[string]*syntax.Stmt
@@ -121,7 +123,7 @@ type reader struct {
 	steps, nestedShells, directoryReads int
 }
 
-// spend counts steps, and reports whether the limit still allows them.
+// spend adds steps to the work done so far, and reports whether the total is still within maxSteps.
 func (r *reader) spend(steps int) bool {
 	r.steps += steps
 	return r.steps <= maxSteps
@@ -153,7 +155,7 @@ func (r *reader) script(source string) {
 	defer func() {
 		r.source = outer
 		r.nestedShells--
-		// The library panics on some rare expansions.
+		// mvdan.cc/sh panics on some rare expansions.
 		if recover() != nil {
 			r.Unparsed = append(r.Unparsed, source)
 		}
@@ -170,7 +172,7 @@ func (r *reader) script(source string) {
 	r.statements(statements)
 }
 
-// statements reads a list, and returns what it is known to print.
+// statements records the effects of a list of statements, and returns as much of their output as is known.
 func (r *reader) statements(list []*syntax.Stmt) (output string) {
 	if len(list) > 1 {
 		r.addForm(Chain)
@@ -198,7 +200,7 @@ func (r *reader) mayStillBeIn(dirs []string) {
 	}
 }
 
-// statement reads a statement that gets this input, and returns what it is known to print.
+// statement records the effects of a statement whose stdin is input, and returns as much of its output as is known.
 func (r *reader) statement(statement *syntax.Stmt, input string) (output string) {
 	if !r.spend(1) {
 		return ""
@@ -300,7 +302,8 @@ func (r *reader) loop(loop *syntax.ForClause) {
 	}
 }
 
-// redirect records the file of a redirection, and returns the statement's input.
+// redirect records the file that a redirection reads or writes. It returns the statement's stdin: the text of a
+// here-document or here-string, or else input unchanged.
 func (r *reader) redirect(redirect *syntax.Redirect, input string) string {
 	r.addForm(Redirection)
 	switch redirect.Op {
@@ -326,7 +329,7 @@ func (r *reader) redirect(redirect *syntax.Redirect, input string) string {
 	return input
 }
 
-// Absolute returns the path as seen from dir. It keeps "..".
+// Absolute joins a relative path to dir, and returns an absolute path unchanged. Unlike filepath.Join it keeps "..".
 func Absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -13,10 +13,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown stands for the output of a command.
+// unknown replaces text that cannot be known without running the line, such as the output of $(date). It looks like an
+// unknown variable, so the matcher treats it as one.
 const unknown = "$_"
 
-// environment gives the library the variables that the line has set so far.
+// environment gives package expand the variables that the line has set so far.
 type environment struct{ *reader }
 
 func (environment) Each(func(string, expand.Variable) bool) {}
@@ -39,8 +40,8 @@ func (e environment) Get(name string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.Indexed, List: values}
 }
 
-// expander records the commands in a word's substitutions, and returns the settings with which the library expands the
-// word. The library alone would skip some substitutions, such as the one in ${X:-$(a)}.
+// expander records the commands in a word's substitutions, and returns the config for expanding the word. It walks the
+// word itself, because package expand would skip some substitutions, such as $(a) in ${X:-$(a)}.
 func (r *reader) expander(word *syntax.Word) *expand.Config {
 	outputs := map[*syntax.CmdSubst]string{}
 	syntax.Walk(word, func(node syntax.Node) bool {
@@ -166,7 +167,7 @@ func (r *reader) assign(assignments []*syntax.Assign) (words []string) {
 	return words
 }
 
-// value expands a word that is not split into fields.
+// value expands a word into one string, as the shell does on the right of an assignment: spaces do not split it.
 func (r *reader) value(word *syntax.Word) string {
 	if word == nil {
 		return ""

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// wrapperSyntax returns, for a program that runs another, its options that take a
-// value, and how many operands come before the other program.
+// wrapperSyntax describes a wrapper, a program such as sudo that runs another command. It returns the wrapper's options
+// that take a value, and the number of operands before the command, such as 1 for `timeout 5 make`.
 func wrapperSyntax(program string) (valueOptions string, operands int, isWrapper bool) {
 	switch program {
 	case "command", "builtin", "nohup", "setsid", "busybox", "unbuffer", "noglob":
@@ -96,7 +96,8 @@ func (r *reader) wrapper(command Command, input string) string {
 	return r.wrapped(command, words, input)
 }
 
-// forEach reads a wrapped command once for each value of its placeholder.
+// forEach records the command in words once for each of values, with placeholder replaced by the value. The placeholder
+// is, for example, the {} of `find -exec rm {} +`.
 func (r *reader) forEach(outer Command, words []string, placeholder string, values []string) {
 	for _, value := range values {
 		filled := make([]string, len(words))
@@ -110,8 +111,8 @@ func (r *reader) forEach(outer Command, words []string, placeholder string, valu
 	}
 }
 
-// find reads a find command. It assumes that each name after -name is a file in each starting directory, and returns
-// those paths as the output.
+// find records the effects of a find command without searching the disk. It assumes that `find a b -name x` finds a/x
+// and b/x, and returns those paths as the output.
 func (r *reader) find(command Command) string {
 	args := command.Words[1:]
 	var starts, found []string
