@@ -1,15 +1,8 @@
 package content
 
 import (
-	"bytes"
-	"encoding/binary"
-	"hash/crc32"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
-
-	"cinch/internal/disk"
 )
 
 // Cache remembers the hashes of files by their size, inode, and modification
@@ -19,7 +12,10 @@ type Cache struct {
 	path    string
 	mu      sync.RWMutex
 	records map[string]*record
-	changed bool
+	// changed lists the keys whose records the file lacks.
+	changed []string
+	// roomToAppend is how many more records may be appended to the file before it is written anew.
+	roomToAppend int
 }
 
 type record struct {
@@ -35,11 +31,6 @@ const (
 	used
 )
 
-const (
-	cacheHeader = "cinch cache 2\n"
-	cacheLimit  = 1 << 30
-)
-
 // OpenCache starts reading the cache file at path in the background. A file that is absent, damaged
 // or of another version gives an empty cache.
 func OpenCache(path string) *Cache {
@@ -47,64 +38,9 @@ func OpenCache(path string) *Cache {
 	c.mu.Lock()
 	go func() {
 		defer c.mu.Unlock()
-		c.records = readRecords(path)
+		c.read()
 	}()
 	return c
-}
-
-func readRecords(path string) map[string]*record {
-	data, _ := disk.ReadFile(path, cacheLimit)
-	body, ok := bytes.CutPrefix(data, []byte(cacheHeader))
-	if !ok || len(body) <= 8 || crc32.ChecksumIEEE(body[4:]) != binary.LittleEndian.Uint32(body) {
-		return map[string]*record{}
-	}
-	list := make([]record, binary.LittleEndian.Uint32(body[4:]))
-	records := make(map[string]*record, len(list))
-	rest := string(body[8:])
-	for i := range list {
-		var key, value string
-		key, rest = cutField(rest)
-		value, rest = cutField(rest)
-		list[i].data, records[key] = nodes(value), &list[i]
-	}
-	return records
-}
-
-// Save writes the cache if it has changed. The file is not synced, since its checksum reveals a
-// partial write. Records that this run did not use are kept until they are most of the cache, so
-// that different owners and commands do not drop each other's records.
-func (c *Cache) Save() error {
-	if c == nil {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.changed {
-		return nil
-	}
-	size, inUse, count := 0, 0, uint32(0)
-	for key, r := range c.records {
-		if size += len(key) + len(r.data) + 8; r.state.Load() != unused {
-			inUse++
-		}
-	}
-	keepAll := len(c.records) < 4*inUse+4096
-	data := append(append(make([]byte, 0, size+32), cacheHeader...), make([]byte, 8)...)
-	for key, r := range c.records {
-		if keepAll || r.state.Load() != unused {
-			data, count = appendField(appendField(data, key), string(r.data)), count+1
-		}
-	}
-	body := data[len(cacheHeader):]
-	binary.LittleEndian.PutUint32(body[4:], count)
-	binary.LittleEndian.PutUint32(body, crc32.ChecksumIEEE(body[4:]))
-	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
-		return err
-	}
-	// Truncating, or renaming over it, would make ext4 flush the file at once.
-	_ = os.Remove(c.path)
-	c.changed = false
-	return os.WriteFile(c.path, data, 0o600)
 }
 
 // Memo returns the cached result of derive for the content h, or else calls derive and caches the
@@ -149,15 +85,8 @@ func (c *Cache) store(key string, data nodes) {
 	r.state.Store(used)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	old := c.records[key]
-	c.changed, c.records[key] = c.changed || old == nil || old.data != data, r
-}
-
-func appendField(data []byte, field string) []byte {
-	return append(binary.AppendUvarint(data, uint64(len(field))), field...)
-}
-
-func cutField(data string) (field, rest string) {
-	size, n := binary.Uvarint([]byte(data[:min(len(data), binary.MaxVarintLen64)]))
-	return data[n:][:size], data[n:][size:]
+	if old := c.records[key]; old == nil || old.data != data {
+		c.changed = append(c.changed, key)
+	}
+	c.records[key] = r
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -158,5 +159,42 @@ func TestSetServesOnlyCheckedBytes(t *testing.T) {
 		if err := set.Copy(io.Discard, tree, edited); !errors.Is(err, content.ErrMismatch) {
 			t.Fatalf("an edited file gave %v", err)
 		}
+	}
+}
+
+func TestAppendedRecordsAreReadUpToDamage(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache")
+	// remember stores a text under each name that the cache lacks, and returns the names that it had.
+	remember := func(names ...string) (known []string) {
+		cache := content.OpenCache(path)
+		for _, name := range names {
+			known = append(known, name)
+			text, err := cache.Memo(name, content.Hash{}, func() ([]byte, error) {
+				known = known[:len(known)-1]
+				return []byte("text of " + name), nil
+			})
+			if err != nil || string(text) != "text of "+name {
+				t.Fatalf("%s: got %q, %v", name, text, err)
+			}
+		}
+		must(t, cache.Save())
+		return known
+	}
+	remember(strings.Split("abcdefghijkl", "")...)
+	before, err := os.ReadFile(path)
+	must(t, err)
+	remember("x")
+	remember("y")
+	after, err := os.ReadFile(path)
+	must(t, err)
+	if !bytes.HasPrefix(after, before) {
+		t.Error("two new records made the cache write its whole file")
+	}
+	must(t, os.WriteFile(path, after[:len(after)-1], 0o600))
+	if diff := cmp.Diff([]string{"a", "x"}, remember("a", "x", "y")); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]string{"a", "x", "y"}, remember("a", "x", "y")); diff != "" {
+		t.Error(diff)
 	}
 }

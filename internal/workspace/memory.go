@@ -22,10 +22,11 @@ func tuneCollector(scope ledger.Dir) {
 	)
 	info, _ := disk.Stat(scope.Ledger()) // the size is only a hint; reading the ledger reports the error
 	heap := min(8<<20+72*info.Size, 40<<20)
-	debug.SetGCPercent(int(heap * 100 / goMinimum))
 	if heap >= largeHeap {
+		debug.SetGCPercent(-1) // or else the large block would start one more collection
 		useHugePages(heap)
 	}
+	debug.SetGCPercent(int(heap * 100 / goMinimum))
 	debug.SetMemoryLimit(softLimit)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, laterPercent)
 }
