@@ -60,7 +60,7 @@ func (r *rendering) addPersonal(src *source.Source, facts host.Facts) error {
 		return sortFaults(faults)
 	}
 	if unreached != nil {
-		r.note(source.OverlayName + " does not reach " + strings.Join(unreached, ", ") +
+		r.note(source.LocalFileName + " does not reach " + strings.Join(unreached, ", ") +
 			": a project has no personal file for these changes")
 	}
 	return nil

@@ -112,7 +112,11 @@ func (r *run) dotfilesDir() generations.Path {
 	home := realPath(r.site.Home)
 	for _, item := range r.contents.Items {
 		rel, inHome := strings.CutPrefix(string(item.Path), "~")
-		dir, mirrors := strings.CutSuffix(strings.ReplaceAll(r.real(item.Path), "/dot-", "/."), rel)
+		dir, below := r.real(item.Path), ""
+		for range strings.Count(rel, "/") {
+			dir, below = filepath.Dir(dir), "/"+filepath.Base(dir)+below
+		}
+		mirrors := strings.ReplaceAll(below, "/dot-", "/.") == rel // stow --dotfiles writes .claude as dot-claude
 		if !inHome || !mirrors || dir == home || isAbsent(dir) {
 			continue
 		}

@@ -185,7 +185,9 @@ func (w *writer) movableScript(hooks []*homes.Handler) *homes.File {
 	text := string(script.Data)
 	interpreter, _, _ := strings.Cut(text, "\n")
 	usesPlace := func(sign string) bool { return strings.Contains(text, sign) }
-	if !strings.HasSuffix(interpreter, "sh") || slices.ContainsFunc([]string{"$0", "${0", "BASH_SOURCE"}, usesPlace) ||
+	shell := interpreter[strings.LastIndexAny(interpreter, "/ ")+1:]
+	if !slices.Contains([]string{"sh", "bash", "dash", "zsh"}, shell) ||
+		slices.ContainsFunc([]string{"$0", "${0", "BASH_SOURCE"}, usesPlace) ||
 		slices.ContainsFunc(w.contents.Files, func(other *homes.File) bool {
 			return other != script && other.Stray && bytes.Contains(other.Data, []byte(path.Base(script.Name)))
 		}) {

@@ -270,7 +270,7 @@ func (w *writer) completeStarter() error {
 			"# [inherits]\n# %s = [%q]\n"
 		w.appendToMain(fmt.Sprintf(example, agents[1], agents[0]))
 	}
-	files := map[string][]byte{".gitignore": []byte(source.OverlayName + "\n")}
+	files := map[string][]byte{".gitignore": []byte(source.LocalFileName + "\n")}
 	if !w.ws.Project { // a project gets no schema file, which would add thousands of lines to its repository
 		schema, err := source.Schema(w.known.IDs())
 		w.fail(err)

@@ -125,7 +125,7 @@ func (w *writer) reportUnread(c *Created) {
 			at := t.Path(place.Path)
 			if hider := t.Path(place.HiddenBy); hider != "" && !isAbsent(w.site.Abs(hider)) &&
 				!slices.Contains(known, hider) {
-				reason := fmt.Sprintf("it is one person's, and %s reads it instead of %s", t.ID(), at)
+				reason := fmt.Sprintf("it is a personal file, and %s reads it instead of %s", t.ID(), at)
 				c.LeftOut = append(c.LeftOut, Outcome{Harness: t.ID(), Place: string(hider), Reason: reason})
 				known = append(known, hider)
 			}

@@ -39,7 +39,7 @@ func (w *writer) servers() {
 			return withTable(keys, "native", native)
 		})
 		w.counts[emitters.Servers]++
-		w.checkServer(t, copies, formOf)
+		w.setServerCheck(t, copies, formOf)
 	}
 }
 
@@ -134,9 +134,9 @@ func (w *writer) withEveryAgent(native value.Object, t table, copies []*homes.Se
 	return native
 }
 
-// checkServer sets reproducedBy for the server that is written to t, and claims the entries of a new server. A new
+// setServerCheck sets reproducedBy for the server that is written to t, and claims the entries of a new server. A new
 // server with enabled = false gets neither, but a TOML comment that says how to turn it on.
-func (w *writer) checkServer(t table, copies []*homes.Server, formOf partForm) {
+func (w *writer) setServerCheck(t table, copies []*homes.Server, formOf partForm) {
 	first, header := copies[0], "["+dotted(t.key...)+"]"
 	switch {
 	case t.by.isEdit():

@@ -20,7 +20,7 @@ type settingKey struct {
 func (w *writer) settings() {
 	all := filter(toWrite(w, w.edited.Settings, w.contents.Settings), func(s *homes.Setting) bool {
 		if s.Value == nil && w.stateOf(s.Item).name == "" {
-			s.Skip("[permissions] has another agent's rules")
+			s.Skip("it could only go into [permissions], which is set up for other agents")
 		}
 		// A setting has a name at this point only if w.permissions has written it into [permissions].
 		return s.Value != nil && w.stateOf(s.Item).name == ""

@@ -37,7 +37,7 @@ type layer struct {
 
 func openSources(d *draft.Draft, src *source.Source) (*sourceFiles, error) {
 	s := &sourceFiles{draft: d, main: filepath.Base(src.File)}
-	for _, name := range []string{s.main, source.OverlayName} {
+	for _, name := range []string{s.main, source.LocalFileName} {
 		doc, err := d.TOML(name)
 		if err != nil {
 			return nil, err

@@ -192,6 +192,7 @@ func readState[T any](t *tongsInstall, name string) (state T) {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.result.Notes = append(t.result.Notes, name+" of tongs-agents cannot be read, so it is ignored")
+		return *new(T)
 	}
 	return state
 }

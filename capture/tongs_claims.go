@@ -200,6 +200,6 @@ func (t *tongsInstall) describe(p *plan.Plan) {
 			"the source also asks for what tongs-agents did not deliver: "+emitters.ShortList(added))
 	}
 	t.result.Notes = append(slices.Concat(t.result.Notes, p.Notes),
-		"its own hooks, server and Pi extension stay; "+
+		"the hooks, server and Pi extension of tongs-agents stay; "+
 			"do not run `tongs-agents config apply` again, or everything loads twice")
 }

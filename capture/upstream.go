@@ -68,6 +68,7 @@ func (r *run) readSkillLock() (lock skillLock) {
 		} else if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &lock) != nil {
 			r.ws.Note(string(site.Short(path)) +
 				" cannot be parsed, so the skills that it lists are copied, not pinned")
+			return skillLock{}
 		}
 		break
 	}

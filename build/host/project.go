@@ -240,6 +240,13 @@ func (r *Repository) withoutExcluded(files []generations.Path) ([]generations.Pa
 		return files, nil
 	}
 	text, err := disk.ReadFile(filepath.Join(r.top, ".git/info/exclude"), content.MaxIgnoreFile)
+	if errors.Is(err, syscall.ENOTDIR) { // in a worktree or a submodule, .git is a file that names the real directory
+		found, gitErr := r.machine.Git(r.top, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
+		if gitErr != nil {
+			return nil, fmt.Errorf("cannot ask git which files it excludes: %w", gitErr)
+		}
+		text, err = disk.ReadFile(strings.TrimSpace(string(found)), content.MaxIgnoreFile)
+	}
 	if !errors.Is(err, fs.ErrNotExist) && unlessUnreachable(err) != nil {
 		return nil, err
 	}

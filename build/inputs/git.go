@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// LimitVariable names the variable that replaces defaultLimit.
-	LimitVariable = "CINCH_FETCH_TIMEOUT"
-	defaultLimit  = 5 * time.Minute
+	// FetchTimeoutVariable names the variable that replaces defaultLimit.
+	FetchTimeoutVariable = "CINCH_FETCH_TIMEOUT"
+	defaultLimit         = 5 * time.Minute
 	// maxOutput limits how much of git's output is kept. A small repository can repeat one tree so
 	// often that its listing would fill the memory.
 	maxOutput = 64 << 20
@@ -144,14 +144,14 @@ func (e *gitError) Error() string {
 func withFetchTimeout(ctx context.Context, env []string) (context.Context, context.CancelFunc, error) {
 	limit := defaultLimit
 	for _, pair := range env {
-		if text, ok := strings.CutPrefix(pair, LimitVariable+"="); ok && text != "" {
+		if text, ok := strings.CutPrefix(pair, FetchTimeoutVariable+"="); ok && text != "" {
 			limit, _ = time.ParseDuration(text)
 			if limit <= 0 {
-				return nil, nil, fmt.Errorf("%s must be a time such as 90s or 20m", LimitVariable)
+				return nil, nil, fmt.Errorf("%s must be a time such as 90s or 20m", FetchTimeoutVariable)
 			}
 		}
 	}
-	timedOut := fmt.Errorf("gave up after %s; set %s to wait longer", limit, LimitVariable)
+	timedOut := fmt.Errorf("gave up after %s; set %s to wait longer", limit, FetchTimeoutVariable)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
 	return ctx, cancel, nil
 }

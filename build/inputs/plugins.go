@@ -12,7 +12,7 @@ import (
 // lookUpPlugin sets r.Was to the pin of a plugin's repository. The plugin's marketplace names the repository and the
 // ref. If it now names others than the pin has, the pin moves without `cinch update`.
 func (p *Pins) lookUpPlugin(r *Resolved, before []*Resolved) error {
-	r.shared = filepath.Base(r.input.Origin.File) != source.OverlayName
+	r.shared = filepath.Base(r.input.Origin.File) != source.LocalFileName
 	if i := slices.IndexFunc(before, func(in *Resolved) bool { return in.Name == r.input.ListedBy }); i >= 0 {
 		marketplace := before[i]
 		r.shared = r.shared && marketplace.shared

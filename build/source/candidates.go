@@ -138,7 +138,7 @@ func candidateAt(dir pathInfo, entries []fs.DirEntry) candidate {
 	case file.kind != disk.Regular:
 		c.err = file.fault(disk.ErrIrregular)
 	case file.size > maxText:
-		c.err = file.fault(tooLarge(maxText))
+		c.err = file.fault(disk.TooLarge(maxText))
 	}
 	return c
 }

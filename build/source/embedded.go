@@ -2,7 +2,6 @@ package source
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 
@@ -37,12 +36,10 @@ func (e embedded) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(e.
 
 func (e embedded) read(file string, limit int64) ([]byte, error) {
 	if info, err := fs.Stat(e.fsys, file); err == nil && info.Size() > limit {
-		return nil, tooLarge(limit)
+		return nil, disk.TooLarge(limit)
 	}
 	return fs.ReadFile(e.fsys, file)
 }
-
-func tooLarge(limit int64) error { return fmt.Errorf("larger than the limit of %d MiB", limit>>20) }
 
 func (embedded) top() string { return "." }
 

@@ -97,7 +97,7 @@ func (r *report) err() error {
 			unique = append(unique, Error{e.Origin, secret.Mask(e.Key), e.Message})
 		}
 	}
-	rank := func(e Error) int { return -slices.Index([]string{OverlayName, FileName}, e.Origin.File) }
+	rank := func(e Error) int { return -slices.Index([]string{LocalFileName, FileName}, e.Origin.File) }
 	slices.SortStableFunc(unique, func(a, b Error) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Origin.File, b.Origin.File), a.Origin.Line-b.Origin.Line)
 	})

@@ -9,7 +9,7 @@ func TestAllFaultsComeAtOnceInFileOrder(t *testing.T) {
 	_, err := Load(files{
 		FileName: head + "instructions.files = ['gone.md']\n[mcp_servers.x]\ncomand = ['x']\n[Hooks.a]\n[hooks.b]\n" +
 			"command = 'x'\non = [\n'stop',\n'stpo']\n",
-		OverlayName: "[mcp_servers.'my.server']\nurl = 7\n",
+		LocalFileName: "[mcp_servers.'my.server']\nurl = 7\n",
 	}.write(t), options())
 	equal(t, err.Error(), `agentic.toml:2: instructions.files[0]: gone.md: does not exist
 agentic.toml:4: mcp_servers.x.comand: unknown key; did you mean command?
@@ -139,7 +139,7 @@ func TestCredentialsAreRefusedUnseen(t *testing.T) {
 func TestProjectKnowsNoMachine(t *testing.T) {
 	opts := options()
 	opts.Project, opts.Config = true, files{"c.toml": "broken"}.write(t)+"/c.toml"
-	load(t, files{FileName: head, OverlayName: "broken"}.write(t), opts)
+	load(t, files{FileName: head, LocalFileName: "broken"}.write(t), opts)
 	refused(t, files{
 		FileName: head +
 			"profiles.a.harness = 'pi'\nsettings.pi.a = '{home}'\n[[when]]\nos = 'linux'\nhost = 'a'\nprofile = 'a'",
@@ -189,7 +189,7 @@ func TestLoneCarriageReturnsAreNamed(t *testing.T) {
 		{"d/a.md", "commands.dirs = ['d']", "One\nTwo\n"},
 		{"a.md", "instructions.files = ['a.md']", "One\nTwo\n"},
 		{"a.sh", "hooks.a = {on = ['stop'], script = 'a.sh'}", "#!/bin/sh\ntrue\n"},
-		{OverlayName, "", "# Mine.\nowner = 'a'\n"},
+		{LocalFileName, "", "# Mine.\nowner = 'a'\n"},
 	} {
 		with := func(text string) files { return files{FileName: head + c.keys, c.file: text} }
 		with(strings.ReplaceAll(c.text, "\n", "\r\n")).load(t)

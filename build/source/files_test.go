@@ -89,9 +89,9 @@ func TestFaultyFiles(t *testing.T) {
 }
 
 func TestSpecialAndHugeFilesAreRefusedAtOnce(t *testing.T) {
-	for _, name := range []string{OverlayName, "a.md", "s/a/SKILL.md", "s/b/pipe"} {
+	for _, name := range []string{LocalFileName, "a.md", "s/a/SKILL.md", "s/b/pipe"} {
 		dir := files{
-			FileName: withSkills + "instructions.files = ['a.md']", OverlayName: "", "a.md": "", "s/a/SKILL.md": "",
+			FileName: withSkills + "instructions.files = ['a.md']", LocalFileName: "", "a.md": "", "s/a/SKILL.md": "",
 			"s/b/SKILL.md": "", "s/b/pipe": "",
 		}.write(t)
 		if name != "s/b/pipe" {
@@ -104,9 +104,9 @@ func TestSpecialAndHugeFilesAreRefusedAtOnce(t *testing.T) {
 }
 
 func TestSourceThatOthersCanWrite(t *testing.T) {
-	for _, name := range []string{".", FileName, OverlayName, "s", "s/a", "s/a/bin", "s/a/bin/run", "lib", "lib/x"} {
+	for _, name := range []string{".", FileName, LocalFileName, "s", "s/a", "s/a/bin", "s/a/bin/run", "lib", "lib/x"} {
 		dir := files{
-			FileName: withSkills, OverlayName: "", "s/a/SKILL.md": "", "s/a/bin/run": "", "s/a/x": "-> ../../lib/x",
+			FileName: withSkills, LocalFileName: "", "s/a/SKILL.md": "", "s/a/bin/run": "", "s/a/x": "-> ../../lib/x",
 			"lib/x": "",
 		}.write(t)
 		opts := options()
@@ -148,7 +148,7 @@ func TestWhoIsAnotherUser(t *testing.T) {
 
 func TestLinkedFileMovesTheSource(t *testing.T) {
 	root := files{
-		"config/agentic.toml": "-> ../dots/agentic.toml", "config/" + OverlayName: "owner = 'local'",
+		"config/agentic.toml": "-> ../dots/agentic.toml", "config/" + LocalFileName: "owner = 'local'",
 		"dots/agentic.toml": withSkills, "dots/s/a/SKILL.md": "",
 	}.write(t)
 	s := load(t, root+"/config", options())

@@ -231,7 +231,9 @@ func (v *view) valueItems(s *Source, root *node) (items []Item) {
 		items = append(items, Item{Section: string(section), Name: name, Form: AsValue, Origin: origin})
 	}
 	for _, agent := range slices.Sorted(maps.Keys(v.instructions)) {
-		add(emitters.Instructions, "", v.instructions[agent][0].Origin)
+		if files := v.instructions[agent]; len(files) > 0 { // an empty file gives no instructions
+			add(emitters.Instructions, "", files[0].Origin)
+		}
 	}
 	if permissions := root.get(string(emitters.Permissions)); permissions != nil {
 		add(emitters.Permissions, "", permissions.origin)

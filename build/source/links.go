@@ -204,7 +204,7 @@ func (k *linker) lookUp(file string) (found pathInfo, problem string) {
 	if err != nil {
 		k.err = errors.Join(k.err, found.fault(err))
 	}
-	leftOut := file == OverlayName || slices.ContainsFunc(strings.Split(file, "/"), content.LeftOut)
+	leftOut := file == LocalFileName || slices.ContainsFunc(strings.Split(file, "/"), content.LeftOut)
 	if leftOut || filter.Ignores(found.real, false) {
 		return found, "it is ignored, or for this machine only"
 	}

@@ -201,7 +201,7 @@ func (l *loader) parseOverlay(dirs []pathInfo) (overlay []*node, ok bool) {
 		return nil, true
 	}
 	for _, dir := range dirs {
-		if file, err := dir.walk(OverlayName); err != nil || file.kind != disk.Absent {
+		if file, err := dir.walk(LocalFileName); err != nil || file.kind != disk.Absent {
 			if root := l.parse(file, err); root != nil {
 				return []*node{root}, l.checkPersonal(root)
 			}

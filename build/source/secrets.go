@@ -46,7 +46,7 @@ func (s *Source) isOwn(n *node) bool {
 	if n.kind == tableKind || len(n.children) > 0 {
 		return !slices.ContainsFunc(n.children, func(child *node) bool { return !s.isOwn(child) })
 	}
-	return slices.Contains([]string{FileName, OverlayName, path.Base(s.File)}, n.origin.File)
+	return slices.Contains([]string{FileName, LocalFileName, path.Base(s.File)}, n.origin.File)
 }
 
 func (d *decoder) checkNoSecretInCommand(server *emitters.Server, command *node) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"maps"
 	"slices"
 
 	"cinch/emitters"
@@ -90,6 +91,10 @@ func (s *Source) view(profiles []string, r *report) *view {
 		v = d.decode(s.merged(chosen))
 		s.views[chosen], r.notes = v, append(r.notes, d.notes...)
 		r.withCredentials = append(r.withCredentials, d.withCredentials...)
+		if r.faultyFiles == nil {
+			r.faultyFiles = map[Error]string{}
+		}
+		maps.Copy(r.faultyFiles, d.faultyFiles)
 	}
 	r.errors = append(r.errors, v.errors...)
 	return v

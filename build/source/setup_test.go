@@ -156,14 +156,14 @@ settings.claude.list = [2]
 os = "darwin"
 instructions.files = ["only-on-a-mac.md"]
 settings.claude.c = 3
-`, OverlayName: `instructions.files = ["l.md"]
+`, LocalFileName: `instructions.files = ["l.md"]
 settings.claude.b = 4
 permissions.shell.deny = ["b"]
 mcp_servers.jira.env = ["J"]
 `}.write(t)
 	s := load(t, dir, options())
 	inDir := func(name string) string { return dir + "/" + name }
-	equal(t, s.Paths, each([]string{"a.md", OverlayName, FileName, "c.md", "l.md", "w.md", "work"}, inDir))
+	equal(t, s.Paths, each([]string{"a.md", LocalFileName, FileName, "c.md", "l.md", "w.md", "work"}, inDir))
 	must(t, os.RemoveAll(dir))
 	equal(t, s.Agents, []string{"claude"})
 

@@ -12,10 +12,10 @@ import (
 
 // The files of a source, and the schemas that agentic.toml may name.
 const (
-	FileName    = "agentic.toml"
-	OverlayName = "agentic.local.toml"
-	SchemaCinch = "cinch/1"
-	SchemaTongs = "tongs-agents-dotfiles/1"
+	FileName      = "agentic.toml"
+	LocalFileName = "agentic.local.toml"
+	SchemaCinch   = "cinch/1"
+	SchemaTongs   = "tongs-agents-dotfiles/1"
 )
 
 // Options is what a load needs to know besides the source itself.

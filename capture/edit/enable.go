@@ -34,7 +34,7 @@ func (e *Edit) Toggle(t Toggle) (*Toggled, error) {
 	if t.Local && e.Workspace.Project {
 		return nil, workspace.Usage("--local does not work with --project: "+
 			"a project's %s cannot turn items on or off, since it never changes the committed files; "+
-			"leave out --local to change them for everyone", source.OverlayName)
+			"leave out --local to change them for everyone", source.LocalFileName)
 	}
 	toggled, items := &Toggled{}, e.Before.Items()
 	var members []string
@@ -186,7 +186,7 @@ func (k *keyEdits) setEnabled(t Toggle, key enabledKey) error {
 	for _, layer := range k.layers {
 		written, inFile := layer.Get(key.table...).Get("enabled"), layer.Origin().File
 		applies := layer.Everywhere || layer.Holds(key.defined)
-		if !written.Exists() || !applies || inFile == source.OverlayName && inFile != file {
+		if !written.Exists() || !applies || inFile == source.LocalFileName && inFile != file {
 			continue
 		}
 		inherited = cmp.Or(decidingLayer.Get(key.table...).Get("enabled").Text(), inherited)

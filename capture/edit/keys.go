@@ -51,8 +51,8 @@ func (at location) below(keys ...string) location {
 // fileFor returns the file in which to change an item, given where the item is defined. That is agentic.local.toml
 // if the item is defined there or the change is local, and otherwise agentic.toml.
 func (k *keyEdits) fileFor(defined source.Written, local bool) string {
-	if local || defined.Origin().File == source.OverlayName {
-		return source.OverlayName
+	if local || defined.Origin().File == source.LocalFileName {
+		return source.LocalFileName
 	}
 	name := filepath.Base(k.Draft.Main)
 	if slices.ContainsFunc(k.layers, func(layer source.Layer) bool { return layer.Origin().File == name }) {
@@ -123,7 +123,7 @@ func (k *keyEdits) write() error {
 // agentic.local.toml may be beside the link, and so outside the draft's directory.
 func (k *keyEdits) draftName(file string) (string, error) {
 	found, err := k.Draft.Type(file)
-	if file == source.OverlayName && found == disk.Absent {
+	if file == source.LocalFileName && found == disk.Absent {
 		file = filepath.Join(filepath.Dir(k.Draft.Main), file)
 	}
 	return file, err
@@ -155,7 +155,7 @@ func (k *keyEdits) writeDeletions(file string) error {
 			edits = append(edits, document.Edit{Op: document.Delete, Path: path})
 		}
 	}
-	if err := k.Draft.EditTOML(name, edits...); err != nil || file != source.OverlayName {
+	if err := k.Draft.EditTOML(name, edits...); err != nil || file != source.LocalFileName {
 		return err
 	}
 	overlay, readErr := k.Draft.Read(name)

@@ -110,12 +110,17 @@ func fillPlaceholders(serverName string, server value.Object) (_ value.Object, v
 		if match == nil {
 			return v
 		}
-		if !emitters.IsVariable(variable) {
+		isInvented := !emitters.IsVariable(variable)
+		if isInvented {
 			words := regexp.MustCompile(`[A-Z0-9]+`).FindAllString(strings.ToUpper(serverName+" "+match[2]), -1)
 			variable = strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "YOUR" }), "_")
 		}
 		if !emitters.IsVariable(variable) {
 			variable = "MCP_" + variable
+		}
+		// Two places with the same placeholder may need different values.
+		for base, n := variable, 2; isInvented && slices.Contains(variables, variable); n++ {
+			variable = fmt.Sprintf("%s_%d", base, n)
 		}
 		variables = append(variables, variable)
 		return value.Quote(match[1] + "${" + variable + "}")

@@ -97,9 +97,9 @@ func (p Profile) home(agent *emitters.Agent) (string, error) {
 func (p Profile) variables() (env value.Object, err error) {
 	for _, pair := range p.Env {
 		name, text, found := strings.Cut(pair, "=")
-		if !found || !emitters.IsVariable(name) || secret.Plain(name) {
+		if !found || !emitters.IsVariable(name) || secret.HasKnownShape(name) {
 			return nil, workspace.Usage("give a variable as NAME=VALUE")
-		} else if secret.Plain(text) || secret.Named(name, text) {
+		} else if secret.HasKnownShape(text) || secret.Named(name, text) {
 			return nil, workspace.Usage("the value of %s looks like a credential, which a source must not contain; "+
 				"give the command that prints it, as in --secret '%[1]s=pass show token'", name)
 		}

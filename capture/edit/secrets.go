@@ -23,7 +23,7 @@ const secretsKey = "secrets"
 func (e *Edit) AddSecrets(definitions []string) (variables []string, err error) {
 	for _, definition := range definitions {
 		variable, line, _ := strings.Cut(definition, "=")
-		if !emitters.IsVariable(variable) || secret.Plain(variable) || strings.TrimSpace(line) == "" {
+		if !emitters.IsVariable(variable) || secret.HasKnownShape(variable) || strings.TrimSpace(line) == "" {
 			return nil, workspace.Usage("give a secret as 'VARIABLE=COMMAND', such as 'TOKEN=pass show token'")
 		} else if slices.Contains(variables, variable) {
 			return nil, workspace.Usage("the secret %s is given twice", variable)
@@ -35,7 +35,7 @@ func (e *Edit) AddSecrets(definitions []string) (variables []string, err error) 
 		isPath := slices.ContainsFunc([]string{"/", "{home}/"}, func(start string) bool {
 			return strings.HasPrefix(words[0], start)
 		})
-		if secret.Plain(line) || len(words) == 1 && !isPath && e.Workspace.Env.Program(words[0]) == "" {
+		if secret.HasKnownShape(line) || len(words) == 1 && !isPath && e.Workspace.Env.Program(words[0]) == "" {
 			return nil, workspace.Usage("the secret %s needs a command that prints its value, such as "+
 				"'%[1]s=pass show token'; the value itself is never stored", variable)
 		}

@@ -52,9 +52,9 @@ func hashOf(e *generations.Entry, value value.JSON) string {
 	return content.Sum([]byte(strings.Join([]string{string(e.Path), plan.KeyOf(e), string(value)}, "\x00"))).Short()
 }
 
-// NoteBefore stores a Before for each home that the plan's owner is about to switch into for the first time. The scope
+// SaveBefore stores a Before for each home that the plan's owner is about to switch into for the first time. The scope
 // must be locked. The files are not synced to disk, since ReadBefore treats a damaged one as absent.
-func NoteBefore(s *scope.Scope, machine host.Machine, p *plan.Plan) error {
+func SaveBefore(s *scope.Scope, machine host.Machine, p *plan.Plan) error {
 	m := &p.Generation.Manifest
 	var agents []string
 	first := slices.DeleteFunc(slices.Clone(m.Targets), func(t generations.Target) bool {
@@ -146,7 +146,7 @@ func (b *Before) NewText(e *generations.Entry, passage string) (text string, ok 
 	return strings.Trim(strings.Join(lines[start:end], "\n"), "\n"), had("") && !mixed
 }
 
-// ReadBefore returns what NoteBefore stored for a target. If nothing is stored, as before the first switch, the
+// ReadBefore returns what SaveBefore stored for a target. If nothing is stored, as before the first switch, the
 // result says that the home already had everything.
 func ReadBefore(s *scope.Scope, owner, target string) (*Before, error) {
 	var file beforeFile

@@ -90,7 +90,7 @@ const (
 
 // Allows reports whether text may go into the source even if it seems to hold a credential.
 func (k Keep) Allows(text string) bool {
-	return k == KeptNow || k == KeptEarlier && !secret.Plain(text)
+	return k == KeptNow || k == KeptEarlier && !secret.HasKnownShape(text)
 }
 
 // SecretAt returns the reason for skipping the item because of a credential at a line of a file.

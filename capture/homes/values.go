@@ -106,7 +106,7 @@ func isEnvTable(name string) bool {
 func whyNotImportable(name string, v value.JSON, context secret.Context) (reason string) {
 	EachLeaf(name, v, func(name string, leaf value.JSON) {
 		switch {
-		case secret.Plain(name) || leaf.Kind() == '"' && context.Holds(name, value.Text(leaf)):
+		case secret.HasKnownShape(name) || leaf.Kind() == '"' && context.Holds(name, value.Text(leaf)):
 			reason = HoldsSecret
 		case leaf.Kind() == 'n':
 			reason = cmp.Or(reason, "it contains null, and TOML has no such value")

@@ -39,9 +39,9 @@ func (c *buildCmd) Run(a *app.App) error {
 	changed := report.WriteChanges(a.Err, t.Plan)
 	report.WriteNotes(a.Err, workspace.ShortNoteTexts(g.Manifest.Notes))
 	if conflicts := len(t.Conflicts()); conflicts > 0 {
-		a.Err.Line("A switch would stop at %s; `cinch status` has the details.", plural.Count(conflicts, "conflict"))
+		a.Err.Say("A switch would stop at %s; `cinch status` has the details.", plural.Count(conflicts, "conflict"))
 	} else if !changed {
-		a.Err.Line("A switch would change nothing.")
+		a.Err.Say("A switch would change nothing.")
 	}
 	_ = a.Err.Flush() // so that a terminal shows the directory last
 	a.Out.Line("%s", directory)

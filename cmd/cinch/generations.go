@@ -83,7 +83,7 @@ func (c *generationsCmd) Run(a *app.App) error {
 
 func writeHistory(w *term.Stream, h *generations.History) {
 	if len(h.List) == 0 {
-		w.Line("No generations yet; `cinch switch` makes the first.")
+		w.Say("No generations yet; `cinch switch` makes the first.")
 		return
 	}
 	digits := len(fmt.Sprint(h.Last))

@@ -101,7 +101,7 @@ func (c *mcpAddCmd) server() (server value.Object, err error) {
 		if !isSet {
 			text = "${" + name + "}"
 		}
-		if !emitters.IsVariable(name) || secret.Plain(name) {
+		if !emitters.IsVariable(name) || secret.HasKnownShape(name) {
 			return nil, workspace.Usage("--env takes a variable's name, or NAME=VALUE")
 		}
 		env = env.Text(name, text)

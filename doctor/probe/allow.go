@@ -58,7 +58,7 @@ func (a allowList) markdown(text []byte) []byte {
 // file returns a copy of a Markdown or TOML file that has only the allowed values, and so cannot make an agent run a
 // command. It reports false for any other kind of file.
 func (a allowList) file(name generations.Path, text []byte) (inert []byte, ok bool) {
-	if isPrompt(string(name)) {
+	if containsMarkdown(string(name)) {
 		return a.markdown(text), true
 	}
 	if name.Ext() != ".toml" {
@@ -116,9 +116,9 @@ func isMarkdown(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") || path.Ext(name) == ".mdc"
 }
 
-// isPrompt reports whether the file of a subagent or command contains Markdown. That includes .yaml files, because some
+// containsMarkdown reports whether the file of a subagent or command contains Markdown. That includes .yaml files, because some
 // agents want their Markdown under that extension.
-func isPrompt(name string) bool { return isMarkdown(name) || path.Ext(name) == ".yaml" }
+func containsMarkdown(name string) bool { return isMarkdown(name) || path.Ext(name) == ".yaml" }
 
 func isSkillFile(name string) bool { return strings.EqualFold(path.Base(name), emitters.SkillFile) }
 

@@ -150,7 +150,7 @@ func (r entryReader) whyNotShown(feature emitters.Feature) string {
 // whyNotShown if the agent need not tell its model about the item, as with disable-model-invocation.
 func (r entryReader) describe(e *expectation, tree content.Hash, files content.Tree, name string) error {
 	file, exists := files.Find(name)
-	if !exists || !isPrompt(name) && path.Ext(name) != ".toml" {
+	if !exists || !containsMarkdown(name) && path.Ext(name) != ".toml" {
 		e.whyNotShown = "the probe cannot read its format"
 		return nil
 	}
@@ -159,7 +159,7 @@ func (r entryReader) describe(e *expectation, tree content.Hash, files content.T
 		return err
 	}
 	front := frontmatter.Parse(text)
-	if !isPrompt(name) {
+	if !containsMarkdown(name) {
 		if front.Fields, err = parseObject(name, text); err != nil {
 			return err
 		}

@@ -208,7 +208,7 @@ func (r *requestReader) listings(names []string, description string) (found list
 // countListings adds step to one of the counts for each listing of a name in text. Unless the whole description
 // follows the name, the name counts only at the start of a list item, as in "- name".
 func (r *requestReader) countListings(found *listings, text, name, description string, step int) {
-	for end := 0; strings.Contains(text[end:], name); {
+	for end := 0; name != "" && strings.Contains(text[end:], name); {
 		start := end + strings.Index(text[end:], name)
 		end = start + len(name)
 		before, _ := utf8.DecodeLastRuneInString(text[:start])

@@ -72,9 +72,7 @@ func (c *Config) launcher() string {
 		if guest.Unset {
 			test = "-z"
 		}
-		if guest.Protocol == nil {
-			line(`if [ %s "$%s" ]; then echo '{}'; exit 0; fi`, test, permission.PlainName(guest.Variable))
-		}
+		line(`if [ %s "$%s" ]; then echo '{}'; exit 0; fi`, test, permission.PlainName(guest.Variable))
 	}
 	script.WriteString(launcherStart)
 	p := &c.Protocol

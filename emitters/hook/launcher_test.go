@@ -66,7 +66,7 @@ func TestLauncher(t *testing.T) {
 	all, location := protocols(t), Location{Dir: ".agent/hooks", Project: true}
 	install(t, project, location, Config{
 		Protocol: all["codex"],
-		Guests:   []Guest{{Variable: "HAS_COPY"}, {Variable: "IS_GEMINI", Protocol: new(all["gemini"])}},
+		Guests:   []Guest{{Variable: "HAS_COPY"}},
 		Rules:    []permission.Rule{{Kind: permission.Shell, Decision: permission.Deny, Text: "touch no"}},
 	})
 	guard := func(line string) string { return location.HookCommand(Hook{Name: "g", Event: BeforeTool, Line: line}) }
@@ -75,7 +75,6 @@ func TestLauncher(t *testing.T) {
 		{withCinch, "A", blocks, denied},
 		{withCinch, "A", location.RulesCommand(), "HS.permissionDecision=deny"},
 		{withCinch, "HAS_COPY", blocks, "hookSpecificOutput="},
-		{withCinch, "IS_GEMINI", blocks, "decision=deny"},
 		{withoutCinch, "A", blocks, denied},
 		{withoutCinch, "A", guard(`echo; echo '{"decision":"block"}'`), "decision=block"},
 		{withoutCinch, "A", guard("true"), "hookSpecificOutput=;systemMessage=~not installed"},

@@ -57,7 +57,7 @@ func respond(args, env []string, stdin io.Reader) (reply result) {
 		return protocol.reply(event, fault(event, err))
 	}
 	event = hook.Event
-	config, err := readConfig(args[0], env)
+	config, err := readConfig(args[0])
 	if err != nil {
 		reply = protocol.reply(event, fault(event, err))
 		reply.status = cmp.Or(reply.status, 1)
@@ -93,16 +93,11 @@ func parseHook(args []string) (hook Hook, err error) {
 	return hook, err
 }
 
-func readConfig(path string, env []string) (*Config, error) {
+func readConfig(path string) (*Config, error) {
 	var config Config
 	text, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), byteOrderMark)), &config)
-	}
-	for _, guest := range config.Guests {
-		if guest.Protocol != nil && lookUp(env, guest.Variable) != "" {
-			config.Protocol = *guest.Protocol
-		}
 	}
 	if err == nil && config.Protocol.Answers[BeforeTool].Block == "" {
 		err = errors.New("it does not say how to block a call")

@@ -229,14 +229,13 @@ type Config struct {
 	Guests  []Guest             `json:"guests,omitempty"`
 }
 
-// Guest is an agent that also runs the hooks in the file of the agent that the Config is for.
+// Guest is an agent that also runs the hooks in the file of the agent that the Config is for. It has its own
+// copy of those hooks, so the launcher exits at once when a guest starts it.
 type Guest struct {
 	// Variable names an environment variable that is set only when the guest runs a hook.
 	Variable string `json:"variable"`
 	// Unset reverses the test: the file's own agent sets Variable, so the guest is running if Variable is not set.
 	Unset bool `json:"unset,omitzero"`
-	// Protocol is nil if the guest has its own copy of the hooks, and must not run these.
-	Protocol *Protocol `json:"protocol,omitzero"`
 }
 
 // splitServerTool splits the agent's name for an MCP tool, such as mcp_docs_search, into the server and the tool. If

@@ -103,7 +103,15 @@ func ReadInfo(path string, limit int64) ([]byte, Info, error) {
 			return nil, r.Info, err
 		}
 	}
-	return nil, r.Info, failed("read", path, fmt.Errorf("larger than the limit of %d MiB", limit>>20))
+	return nil, r.Info, failed("read", path, TooLarge(limit))
+}
+
+// TooLarge returns the error for a file of more than limit bytes.
+func TooLarge(limit int64) error {
+	if limit < 1<<20 {
+		return fmt.Errorf("larger than the limit of %d KiB", limit>>10)
+	}
+	return fmt.Errorf("larger than the limit of %d MiB", limit>>20)
 }
 
 // retry repeats a system call for as long as a signal interrupts it.

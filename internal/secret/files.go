@@ -13,7 +13,7 @@ func IsCredentialFile(file string) bool {
 	extension := path.Ext(name)
 	stem := strings.TrimPrefix(strings.TrimSuffix(name, extension), ".")
 	switch extension {
-	case ".example", ".sample", ".template":
+	case ".example", ".sample", ".template", ".dist":
 		return false
 	case ".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".secret", ".secrets", ".token",
 		".cookie", ".cookies", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",

@@ -100,9 +100,9 @@ func Holds(line string) bool { return Source.Holds("", line) }
 // Mask takes the credentials out of a line of a source or of a message.
 func Mask(line string) string { return Source.Mask("", line) }
 
-// Plain reports whether text contains a credential that can be recognised without a name: a well-known kind of
+// HasKnownShape reports whether text contains a credential that can be recognised without a name: a well-known kind of
 // token, a URL with a password, a bearer value or a private key.
-func Plain(text string) bool { return len(findShapes(text)) > 0 }
+func HasKnownShape(text string) bool { return len(findShapes(text)) > 0 }
 
 // Named reports whether a value of a source is a credential because of its name, such as API_TOKEN.
 func Named(name, value string) bool { return len(Source.findWholeValue(name, value)) > 0 }

@@ -102,7 +102,7 @@ func (w *Workspace) CarryOut(c *Change) error {
 	})
 	c.Ready = installing.Wait
 	done := w.Progress("Switching")
-	err := homes.NoteBefore(w.scope, w.Machine(w.site), c.Plan)
+	err := homes.SaveBefore(w.scope, w.Machine(w.site), c.Plan)
 	if err == nil {
 		err = c.Apply(w.Ctx)
 	}

@@ -215,7 +215,7 @@ func (w *Workspace) load(pins *inputs.Pins, load loader) (*source.Source, error)
 	if err != nil || !w.Project {
 		return src, err
 	}
-	overlay, err := disk.Lstat(filepath.Join(src.Dir, source.OverlayName))
+	overlay, err := disk.Lstat(filepath.Join(src.Dir, source.LocalFileName))
 	if err != nil || overlay.Type == disk.Absent {
 		return src, err
 	}

@@ -278,7 +278,7 @@ func (b *batch) equalsInOrder(n *node, v *newValue) bool {
 // hasHandWrittenSyntax reports whether n's text has syntax that JSON cannot express: comments, dotted keys or dates.
 func (b *batch) hasHandWrittenSyntax(n *node) bool {
 	commented := slices.ContainsFunc(b.extent(n), func(s span) bool { return len(b.commentsIn(s)) > 0 })
-	return commented || n.form == dotted || b.isTOML() && b.needsQuotes(n.id)
+	return commented || n.form == dotted || b.isTOML() && b.hasNonJSONScalar(n.id)
 }
 
 // merge turns n into v by editing its children, so that the unchanged ones stay in place.

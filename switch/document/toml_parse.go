@@ -157,9 +157,9 @@ func (d *Doc) inlineItems(n *node) (items []*node) {
 	return items
 }
 
-// needsQuotes reports whether a value is or contains a scalar that JSON has only
+// hasNonJSONScalar reports whether a value is or contains a scalar that JSON has only
 // as a string: a date, inf or nan.
-func (d *Doc) needsQuotes(id toml.ID) bool {
+func (d *Doc) hasNonJSONScalar(id toml.ID) bool {
 	switch d.tree.Nodes[id].Kind {
 	case toml.Time:
 		return true
@@ -168,7 +168,7 @@ func (d *Doc) needsQuotes(id toml.ID) bool {
 		return !finite
 	}
 	for member := range d.tree.Members(id) {
-		if d.needsQuotes(member) {
+		if d.hasNonJSONScalar(member) {
 			return true
 		}
 	}

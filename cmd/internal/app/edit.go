@@ -50,7 +50,7 @@ func (a *App) FinishEdit(e *edit.Edit, flags EditFlags, newReport func() report.
 	case flags.DryRun:
 		a.Out.Line("Dry run: nothing was written.")
 	case common.Changed:
-		a.Out.Line("Run %s to make the change live.", site.Command("switch"))
+		a.Out.Say("Run %s to make the change live.", site.Command("switch"))
 	}
 	return nil
 }

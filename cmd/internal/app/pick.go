@@ -2,6 +2,7 @@ package app
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -66,7 +67,7 @@ func (a *App) PickItems(items []inputs.Item) ([]inputs.Item, error) {
 		if unknown == "" && picked != nil {
 			return picked, nil
 		}
-		a.Err.Line("Nothing in the list is called %q.", unknown)
+		a.Err.Line("Nothing in the list is called %q.", cmp.Or(unknown, answer))
 	}
 }
 

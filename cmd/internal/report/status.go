@@ -41,7 +41,7 @@ func WriteStatus(w *term.Stream, s *workspace.Status, all bool) {
 	}
 	w.Say("%s", countByState(listed))
 	if s.LacksAdapter {
-		w.Say("Not all of them work until you run %s.", apply)
+		w.Say("Some hooks or servers will not work until you run %s.", apply)
 	}
 	if slices.ContainsFunc(listed, func(e *plan.Entry) bool { return e.Action != plan.Keep && !e.State.Clean() }) {
 		w.Say("Run %s to see the changes, and %s to make them.", diff, apply)

@@ -49,7 +49,7 @@ func NewToggle(e *edit.Edit, toggled *edit.Toggled, on bool) *Toggle {
 			return was.Name == group.Name && was.Enabled == group.Enabled
 		})
 		if group.Enabled != on {
-			state.Reason, r.Reached = source.OverlayName+" says so; --local changes that", false
+			state.Reason, r.Reached = source.LocalFileName+" overrides it; add --local to change it", false
 		}
 		r.Items = append(r.Items, state)
 	}
@@ -86,7 +86,7 @@ func whyUnchanged(item source.Item, asked bool) string {
 	default:
 		return "it has no enabled key of its own; --group NAME turns it off with a group"
 	}
-	if asked && item.DecidedAt.File == source.OverlayName {
+	if asked && item.DecidedAt.File == source.LocalFileName {
 		reason += "; --local changes that"
 	}
 	return reason

@@ -23,9 +23,9 @@ func words(text string) (all []string) {
 	return all
 }
 
-// completeCommands adds this run's --project and --source flags to each `cinch ...` command that text suggests, so that
+// addScopeFlags adds this run's --project and --source flags to each `cinch ...` command that text suggests, so that
 // the suggested command acts on the same project and source.
-func (s *Stream) completeCommands(text string) string {
+func (s *Stream) addScopeFlags(text string) string {
 	if !s.InProject && s.Source == "" {
 		return text
 	}
@@ -50,16 +50,17 @@ func (s *Stream) completeCommands(text string) string {
 	return strings.Join(parts, "`")
 }
 
-// sourceCommands lists the commands to which completeCommands adds --source. Without the flag, they would build or edit
+// sourceCommands lists the commands to which addScopeFlags adds --source. Without the flag, they would build or edit
 // the default source.
-var sourceCommands = strings.Fields("switch status diff build capture list probe update add mcp enable disable remove")
+var sourceCommands = strings.Fields(
+	"switch status diff build capture list probe update add mcp enable disable remove run")
 
 // Prose writes text after a styled prefix. On a terminal the text wraps between words, and further lines are indented
 // by the prefix's width. Elsewhere the text stays on one line, so that grep finds it.
 func (s *Stream) Prose(style Style, prefix, text string) {
 	indent, used := utf8.RuneCountInString(prefix), 0
 	_, _ = s.WriteString(s.Paint(style, prefix))
-	for _, word := range words(s.Paint(Plain, s.completeCommands(text))) {
+	for _, word := range words(s.Paint(Plain, s.addScopeFlags(text))) {
 		size := utf8.RuneCountInString(word)
 		if used > 0 && s.width > 0 && indent+used+1+size > s.width {
 			_, _ = s.WriteString("\n" + strings.Repeat(" ", indent))

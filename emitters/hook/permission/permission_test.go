@@ -92,12 +92,12 @@ func TestFilesInLines(t *testing.T) {
 		"echo > a.lock", "echo >> dangling", "echo | tee -a a.lock", "sed -i s/a/b/ a.lock", "sed -i.bak -e p a.lock",
 		"rm -f a.lock", "mv a.lock b", "cp x/prod.yml config", "rm -r config", "cd config; touch prod.yml",
 		"cd missing; rm config/prod.yml", "(cd sub); rm config/prod.yml", "rm far/../../p/config/prod.yml",
-		"dd of=a.lock",
+		"dd of=a.lock", "tar -C dir.lock -xf a.tar",
 		"apply_patch <<'E'\n*** Begin Patch\n*** Delete File: a.lock\n*** End Patch\nE")
 	checkLines(t, rules, false,
 		"echo .env >> .gitignore", "grep .env .gitignore", "ls -l .env", "cat .env.example", "cat *env", "cat a.lock",
 		"sed s/a/b/ a.lock", "cp a.lock b", "cd sub && rm config/prod.yml", "cd sub; rm config/prod.yml", "rm -r sub",
-		"git commit -m 'cat .env'", "echo 2>&1")
+		"git commit -m 'cat .env'", "echo 2>&1", "find sub ! -name a.lock -delete")
 }
 
 func TestPatterns(t *testing.T) {

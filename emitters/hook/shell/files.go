@@ -116,8 +116,13 @@ func (r *reader) files(program string, args []string) {
 
 // extracts reports whether the arguments of tar make it write the files of an archive.
 func extracts(args []string) bool {
-	return slices.Contains(args, "--extract") ||
-		len(args) > 0 && !strings.HasPrefix(args[0], "--") && strings.Contains(args[0], "x")
+	for i, arg := range args {
+		isLetters := !strings.HasPrefix(arg, "--") && (i == 0 || strings.HasPrefix(arg, "-")) // as in `tar xf`
+		if arg == "--extract" || arg == "--get" || isLetters && strings.Contains(arg, "x") {
+			return true
+		}
+	}
+	return false
 }
 
 // gitFiles records the files that a subcommand of git shows or overwrites.

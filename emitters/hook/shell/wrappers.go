@@ -116,7 +116,7 @@ func (r *reader) forEach(outer Command, words []string, placeholder string, valu
 func (r *reader) find(command Command) string {
 	args := command.Words[1:]
 	var starts, found []string
-	for len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && args[0] != "!" && args[0] != "(" {
 		starts, args = append(starts, args[0]), args[1:]
 	}
 	if starts == nil {
