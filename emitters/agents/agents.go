@@ -94,7 +94,7 @@ func (s *Set) All() []*emitters.Agent {
 	return all
 }
 
-// Decode decodes these agents on all cores, so that Find has them ready.
+// Decode decodes the definitions of these agents on all cores, so that later calls of Find need not.
 func (s *Set) Decode(ids []string) error {
 	return disk.Each(len(ids), func(i int) error {
 		s.Find(ids[i])
@@ -130,8 +130,8 @@ func (s *Set) Definition(id string) []byte {
 	return nil
 }
 
-// HomeVariable returns the variable whose value is an agent's home. It returns "" for an unknown agent, and
-// for a variable that names a directory above the home.
+// HomeVariable returns the name of the environment variable that sets an agent's home, such as CODEX_HOME. It returns
+// "" for an unknown agent, and if the agent's variable names a directory above the home.
 func (s *Set) HomeVariable(id string) string {
 	if agent := s.Find(id); agent != nil {
 		return agent.Home.DirectVariable()

@@ -31,7 +31,7 @@ func ReadAttributes(path string) (Attributes, error) {
 		}
 		data, err := readSized(func(buffer []byte) (int, error) { return unix.Lgetxattr(path, name, buffer) })
 		if errors.Is(err, errNoAttribute) {
-			continue // it was removed just now
+			continue // the attribute was removed after it was listed
 		} else if err != nil {
 			return nil, failed("read the attribute "+name+" of", path, err)
 		}
@@ -70,7 +70,8 @@ func writeAttributes(path string, wanted Attributes) (changed bool, err error) {
 		if isACL(name) {
 			continue // set last, since an ACL can take away the right to set attributes
 		}
-		// Some labels can be set only by the system, which gives the new file its own.
+		// Only the system may set some attributes, such as security labels, and it has given the new file its own. So a
+		// permission error is ignored.
 		if err := unix.Lsetxattr(path, name, data, 0); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return true, failed("set the attribute "+name+" of", path, err)
 		}

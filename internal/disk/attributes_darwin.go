@@ -11,8 +11,8 @@ import (
 
 const (
 	errNoAttribute = unix.ENOATTR
-	// aclName is where macOS stores an ACL. The calls for extended attributes hide
-	// it; getattrlist and setattrlist pass it as a kauth_filesec structure.
+	// aclName is the attribute in which macOS stores an ACL. listxattr and getxattr hide this attribute, so the ACL is
+	// read and written with getattrlist and setattrlist, as a kauth_filesec structure.
 	aclName = "com.apple.system.Security"
 
 	filesecMagic  = 0x012cc16d

@@ -16,7 +16,7 @@ func belongsToContent(name string) bool {
 	return name == "security.capability" || name == "security.ima" || name == "security.evm"
 }
 
-// readUnlistedACL finds nothing: Linux lists ACLs among the extended attributes.
+// readUnlistedACL returns nil. It exists for macOS; on Linux, listxattr lists ACLs with the other attributes.
 func readUnlistedACL(string) (Attributes, error) { return nil, nil }
 
 // writeACL sets an ACL, or removes it if data is nil.

@@ -15,7 +15,8 @@ const (
 	// maxSingleSyncs is the most paths that Flush syncs one by one. For more paths, syncing whole
 	// file systems is faster, although that flushes other programs' data too.
 	maxSingleSyncs = 64
-	// syncsAtOnce lets the file system serve many syncs with one commit.
+	// syncsAtOnce is how many syncs Flush runs in parallel. The file system can serve parallel syncs
+	// with one commit of its journal.
 	syncsAtOnce = 16
 )
 
@@ -67,8 +68,8 @@ func (b *Batch) Mkdir(path string, perm fs.FileMode) error {
 	return b.noteName(path, b.FS.Mkdir(path, perm))
 }
 
-// Own implements FS. A file whose owner is set has just been created, and is in
-// the batch already.
+// Own implements FS. It makes the next Flush sync a directory. A file needs no such step, because Own is called only on
+// files that the batch has just created, and Flush syncs those already.
 func (b *Batch) Own(path string, like Info) error {
 	if like.Type == Directory {
 		b.TouchName(path + "/.")
@@ -130,7 +131,7 @@ func (b *Batch) Flush(roots ...string) error {
 	return err
 }
 
-// currentPath returns where path is now, if the batch has renamed it or a directory above it.
+// currentPath returns where path is now. That is path itself, unless the batch has renamed it or a directory above it.
 func (b *Batch) currentPath(path string) string {
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if to, ok := b.moved[dir]; ok {

@@ -2,8 +2,8 @@ package disk
 
 import "golang.org/x/sys/unix"
 
-// Dir is an open directory. Paths below it are looked up from there, which
-// spares the kernel the walk down to it.
+// Dir is an open directory. Looking up a path relative to it is faster than looking up an absolute path, because the
+// kernel does not walk the directory's parents again.
 type Dir struct{ fd int }
 
 // OpenDir opens a directory. It fails if path is a link.

@@ -31,8 +31,8 @@ type FS interface {
 	Mkdir(path string, perm fs.FileMode) error
 	Symlink(target, path string) error
 	Link(existing, path string) error
-	// Own gives a file or directory the owner, group and exact mode of like,
-	// and its Attributes unless those are nil.
+	// Own gives a file or directory the owner, group and exact mode in like. If like.Attributes is not nil, it also
+	// sets those attributes.
 	Own(path string, like Info) error
 	Rename(from, to string, mode RenameMode) error
 	// Remove deletes a file, a link or an empty directory.
@@ -102,8 +102,8 @@ func (OS) Own(path string, like Info) error {
 	if err == nil && (now.UID != like.UID || now.GID != like.GID) {
 		err = os.Lchown(path, like.UID, like.GID)
 	}
-	// The ACL is set before the mode. With an ACL the mode's group bits are only a mask, but
-	// without one they would give access to the file's whole group.
+	// Set the ACL before the mode. In a file with an ACL, the mode's group bits are only an upper limit for the ACL's
+	// entries. Until the ACL is set, the same bits would give access to the file's whole group.
 	changed := false
 	if err == nil && like.Attributes != nil {
 		changed, err = writeAttributes(path, *like.Attributes)
@@ -172,7 +172,8 @@ func WriteFile(f FS, path string, perm fs.FileMode, data []byte) error {
 	})
 }
 
-// CopyLarge creates path as a copy of a file of many megabytes, which is about to be synced.
+// CopyLarge creates path as a copy of from. It is meant for a file of many megabytes that the caller syncs next, and
+// bypasses the page cache where it can.
 func CopyLarge(f FS, path string, perm fs.FileMode, from *Reader) error {
 	return f.Create(path, perm, func(w io.Writer) error {
 		var copied int64

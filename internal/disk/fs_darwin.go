@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// searchOnly opens a directory only to look up names in it.
+// searchOnly is the flag that opens a directory to look up names in it. macOS has no O_PATH.
 const searchOnly = unix.O_RDONLY
 
 func rename(from, to string, mode RenameMode) error {
@@ -23,7 +23,7 @@ func (OS) FlushDrive(dir string) error {
 		if _, err := unix.FcntlInt(uintptr(fd), unix.F_FULLFSYNC, 0); !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
-		return nil // a network volume has no such cache
+		return nil // F_FULLFSYNC is unsupported, as on a network volume, which has no drive cache
 	})
 }
 

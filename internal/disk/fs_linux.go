@@ -23,11 +23,10 @@ func (OS) FlushDrive(string) error { return nil }
 
 func syncFileSystem(fd int) error { return unix.Syncfs(fd) }
 
-// copyPastCache copies whole blocks from the start of a file straight to the drive. That
-// takes a third of the time of a write and a sync. It returns how many bytes it copied,
-// which is none on a file system that cannot do it.
+// copyPastCache copies the whole 4 KB blocks of from with O_DIRECT, which bypasses the page cache and takes a third of
+// the time of a write and a sync. It returns how many bytes it copied: 0 on a file system without O_DIRECT.
 func copyPastCache(to writer, from *Reader) (copied int64) {
-	const blockSize, partSize = 4 << 10, 1 << 20 // a mapped part counts as the process's memory
+	const blockSize, partSize = 4 << 10, 1 << 20 // mapping 1 MB at a time keeps memory use low
 	if _, err := unix.FcntlInt(uintptr(to.fd), unix.F_SETFL, unix.O_DIRECT); err != nil {
 		return 0
 	}
@@ -56,7 +55,8 @@ func ZoneOf(dir string) (Zone, error) {
 	if info.Flags&fs.ModeSetgid != 0 {
 		zone.group = info.GID
 	}
-	// Two mounts can share a device. An old kernel does not tell them apart.
+	// A rename cannot cross mounts, and two mounts can share a device. An old kernel reports no mount id, so there only
+	// the device is compared.
 	var st unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, dir, 0, unix.STATX_MNT_ID, &st) == nil {
 		zone.mount = st.Mnt_id
@@ -66,8 +66,8 @@ func ZoneOf(dir string) (Zone, error) {
 	return zone, err
 }
 
-// OpenForWriting reports whether some process is known to have the file open
-// for writing: the kernel grants no read lease on such a file.
+// OpenForWriting reports whether some process is known to have the file open for writing. It asks for a read lease
+// (F_SETLEASE), which the kernel refuses for such a file.
 func OpenForWriting(path string) bool {
 	fd, err := open(path, unix.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {

@@ -46,7 +46,7 @@ func (i Info) Exec() bool { return i.Perm&0o100 != 0 }
 // exist is Absent, not an error.
 func Lstat(path string) (Info, error) { return stat(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW) }
 
-// Stat is Lstat for what a link at path points to.
+// Stat is like Lstat, but follows a link at path.
 func Stat(path string) (Info, error) { return stat(unix.AT_FDCWD, path, 0) }
 
 func stat(dir int, path string, flags int) (Info, error) {

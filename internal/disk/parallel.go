@@ -13,7 +13,7 @@ import (
 // each core, since cinch's file work is limited by system calls and not by the drive.
 func Each(n int, work func(i int) error) error { return each(runtime.GOMAXPROCS(0), n, work) }
 
-// Panic is a panic that Contain has turned into an error.
+// Panic is a panic that CatchPanic has turned into an error.
 type Panic struct {
 	Cause string
 	// Stack is the stack trace of the goroutine that panicked.

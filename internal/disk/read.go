@@ -49,7 +49,8 @@ func (r *Reader) Read(p []byte) (n int, err error) {
 	if err != nil {
 		return 0, failed("read", r.path, err)
 	}
-	// A short read that ends at the known size is the end of the file, which saves one system call.
+	// A read that does not fill p, and ends at the size from fstat, has reached the end of the file. Returning io.EOF
+	// now saves one more read call.
 	if r.read += int64(n); n < len(p) && (n == 0 || r.read == r.Info.Size) {
 		return n, io.EOF
 	}

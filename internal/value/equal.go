@@ -54,6 +54,7 @@ func equalNumbers(a, b JSON) bool {
 	if errA != nil || errB != nil || x != y {
 		return false
 	}
-	// Large integers that differ can round to one float.
+	// Different large integers can round to the same float, so two integers that are spelled differently are equal only
+	// if they are 0 and -0.
 	return x == 0 || bytes.ContainsAny(a, ".eE") || bytes.ContainsAny(b, ".eE")
 }

@@ -10,8 +10,8 @@ import (
 
 var errNotTOML = errors.New("not valid TOML")
 
-// FromTOML converts a TOML file that has no byte order mark. A date or time becomes a string. If any top-level
-// keys are named in only, the result has no others, which is much cheaper for a large file.
+// FromTOML converts a TOML file that has no byte order mark to JSON. A date or time becomes a string. If the argument
+// only lists top-level keys, just those are converted, which is much cheaper for a large file.
 func FromTOML(text []byte, only ...string) (JSON, error) {
 	const maxDepth = 100
 	tree, faults := toml.ParseLazily(text, maxDepth)

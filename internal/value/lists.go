@@ -10,8 +10,8 @@ import (
 
 const listItem = `(?:"(?:[^"\\\n]|\\.)*"|[\w.+-]+)`
 
-// plainList matches a list of strings, numbers and the like that starts a line or follows
-// a key, with the rest of its lines. The groups are the indent, the key, the items and the comma.
+// plainList matches a JSON list of scalars that starts a line or follows a key, from the indent of its first line to
+// the end of its last. The groups are the indent, the key, the items and the comma after the list.
 var plainList = sync.OnceValue(func() *regexp.Regexp {
 	const items = listItem + `(?:,\s*` + listItem + `)*`
 	return regexp.MustCompile(`(?m)^( +)(` + listItem + `: )?\[\s*(` + items + `)\s*\](,?)$`)

@@ -42,7 +42,7 @@ func Fields(v JSON) Object {
 func At(v JSON, keys ...string) JSON {
 	for _, key := range keys {
 		if !bytes.Contains(v, []byte(key)) && !bytes.Contains(v, []byte(`\`)) {
-			return nil // a search is several times faster than a parse
+			return nil // the key cannot be in v, and this check is several times faster than parsing v
 		}
 		v = Fields(v).Get(key)
 	}
@@ -77,11 +77,11 @@ func (o Object) With(name string, v JSON) Object {
 	return o
 }
 
-// Text is With for a string.
+// Text is like With, but sets the field to the JSON string for text.
 func (o Object) Text(name, text string) Object { return o.With(name, Quote(text)) }
 
-// Merge returns a copy of o with fields set. Where both have an object under one
-// name, the two objects are merged too.
+// Merge returns a copy of o with each of fields added or replaced. If o and fields both have an object under the same
+// name, those two objects are merged in the same way.
 func (o Object) Merge(fields Object) Object {
 	for _, f := range fields {
 		if old := o.Get(f.Name); old.Kind() == '{' && f.Value.Kind() == '{' {

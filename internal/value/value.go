@@ -64,8 +64,8 @@ func AsArray(v JSON) (items []JSON, ok bool) {
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
-// children calls each for the names and values directly inside v, as slices of v. It reports
-// whether v is a well-formed value of this kind.
+// children calls each with every direct child of v, as a slice of v: the items of an array, or the names and values of
+// an object in turn. It reports whether v is a well-formed value of this kind.
 func children(v JSON, kind jsontext.Kind, each func(JSON)) bool {
 	if v.Kind() != kind {
 		return false

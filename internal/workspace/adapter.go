@@ -15,10 +15,11 @@ import (
 	"cinch/switch/scope"
 )
 
-// adapterPath is where the home keeps the copy of cinch that hooks run.
+// adapterPath returns the path, in the state directory, of the adapter: the copy of cinch that hooks run.
 func (w *Workspace) adapterPath() string { return filepath.Join(w.scope.State, hook.AdapterPath) }
 
-// installAdapter gives the home a copy of cinch, if a generation's hooks or secrets need one.
+// installAdapter copies cinch into the state directory, if a generation's hooks or secrets run cinch
+// and no copy is there yet.
 func (w *Workspace) installAdapter(g *generations.Generation) error {
 	if !slices.ContainsFunc(g.Manifest.Entries, emitters.StartsCinch) {
 		return nil
@@ -55,8 +56,8 @@ func (w *Workspace) linkAdapter() error {
 	return files.Symlink(w.adapterPath(), link)
 }
 
-// renewAdapter brings the home's copy of cinch up to date, if it has one. An older
-// copy still works, so a failure does not stop the command.
+// renewAdapter updates the copy of cinch in the state directory, if there is one. An older copy still works, so a
+// failure does not stop the command.
 func (w *Workspace) renewAdapter() {
 	installed, err := disk.Stat(w.adapterPath())
 	if err == nil && installed.Type != disk.Absent {
@@ -67,8 +68,8 @@ func (w *Workspace) renewAdapter() {
 	}
 }
 
-// copyAdapter replaces the installed copy of cinch, unless it is up to date. The copy's modification time is set to
-// the original's change time, so that comparing the two needs no read.
+// copyAdapter replaces the installed copy of cinch, unless it is up to date. The copy's mtime is set to the ctime of
+// the program that it was copied from, so a later call can tell that the two are equal without reading either.
 func (w *Workspace) copyAdapter(installed disk.Info) error {
 	program, err := w.cinchProgram()
 	if program == "" {
@@ -101,8 +102,8 @@ func (w *Workspace) copyAdapter(installed disk.Info) error {
 	return files.Rename(unfinished, w.adapterPath(), disk.Replace)
 }
 
-// cinchProgram returns this program or, for a program that only uses cinch as a
-// library, the cinch on PATH. It returns "" if there is none.
+// cinchProgram returns the path of the cinch to copy: the running program or, if that only uses cinch as a library, the
+// cinch on PATH. It returns "" if there is none.
 func (w *Workspace) cinchProgram() (string, error) {
 	if w.OwnsProcess {
 		return os.Executable()

@@ -51,7 +51,7 @@ func (w *Workspace) CheckAgents(ids ...string) error {
 			continue
 		}
 		known, err := w.SwitchedAgents()
-		if err != nil { // the command itself reports a ledger that it needs and cannot read
+		if err != nil { // the ledger is unreadable; a command that needs it reports that later
 			known = w.Agents()
 		}
 		if known.Has(id) {

@@ -22,9 +22,9 @@ func (w *Workspace) loadSource() (*source.Source, error) {
 	return source.LoadFS(w.Bundle, options)
 }
 
-// fetchBundleInputs fetches Bundle's inputs at the commits in its lock file. An input without a pin is an error,
-// because a Bundle cannot be written to. The two files are copied to a temporary directory, because pins are read
-// from disk.
+// fetchBundleInputs fetches the inputs of w.Bundle at the commits in its agentic.lock. An input without a pin is an
+// error, because a Bundle cannot be written to. agentic.toml and agentic.lock are copied to a temporary directory,
+// because inputs.Pins reads them from disk.
 func (w *Workspace) fetchBundleInputs(_ string, wanted []source.Input) (map[string]string, error) {
 	dir, err := os.MkdirTemp("", "cinch-bundle-")
 	if err != nil {

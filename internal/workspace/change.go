@@ -24,14 +24,17 @@ type Goal interface {
 // Change is a planned switch, rollback or uninstall and, after CarryOut, its outcome.
 type Change struct {
 	*scope.Transaction
-	// IsRollback is set for a Rollback, including one of only some agents, which makes a new generation.
+	// IsRollback is set if the goal is a Rollback. It is set even if --agent limits the rollback to some agents,
+	// although such a rollback adds a new generation as a switch does.
 	IsRollback bool
 	DryRun     bool
-	// OtherSource, if set, refuses the change. Clear it once the user has agreed.
+	// OtherSource is set if the change would remove what another source installed. The change is then refused, unless
+	// the caller clears the field because the user has agreed.
 	OtherSource *OtherSource
 	// Replaced is the number of the generation that was current before.
 	Replaced int
-	// Err is set by CarryOut. It is nil, a refusal, or a failed registration.
+	// Err is set by CarryOut. It is nil, a plan.ErrRefused, or a scope.ErrRegistration (an agent's own command for a
+	// plugin failed).
 	Err error
 
 	// trustNotes, if set, returns notes about the hooks that an agent did not trust before the change.
@@ -75,8 +78,9 @@ func (c *Change) Refusal() error {
 	return c.Transaction.Refusal()
 }
 
-// CarryOut applies a change. For a dry run it does everything up to the first write. A refusal or a failed
-// registration is stored in c.Err, because the caller still has entries to report. Any other error is returned.
+// CarryOut applies a change. For a dry run it does everything up to the first write. A plan.ErrRefused
+// or a scope.ErrRegistration is stored in c.Err, because the caller still has entries to report. Any
+// other error is returned.
 func (w *Workspace) CarryOut(c *Change) error {
 	if c.Err = c.Refusal(); c.Err != nil {
 		return nil
@@ -122,7 +126,7 @@ func (w *Workspace) CarryOut(c *Change) error {
 // Refused reports whether conflicts stopped the change.
 func (c *Change) Refused() bool { return errors.Is(c.Err, plan.ErrRefused) }
 
-// Made lists the entries that change, without the registrations that could not be made.
+// Made lists the entries that change, except the plugins that the agent's own command could not register or remove.
 func (c *Change) Made() []*plan.Entry {
 	return slices.DeleteFunc(Changing(c.Plan), func(e *plan.Entry) bool { return c.Unregistered[e.Entry] != "" })
 }
@@ -184,7 +188,7 @@ func DroppedFiles(p *plan.Plan, e *plan.Entry) (names []string, err error) {
 	return names, nil
 }
 
-// NeedsPerson reports whether an entry is not in sync, and stays so until somebody acts.
+// NeedsPerson reports whether an entry is out of sync and the plan leaves it so, which means that the user must act.
 func NeedsPerson(e *plan.Entry) bool { return !e.State.Clean() && e.Action == plan.Keep }
 
 // currentNumber is the generation that was current when the plan was made.

@@ -31,7 +31,8 @@ func (w *Workspace) clearConflictMarkers(g *generations.Generation, choices plan
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Manifest.Documents)) {
 		file, rules := filepath.Join(root, string(name)), g.Manifest.Documents[name]
-		// The plan reports a file that is missing or unreadable, or that a link leads to.
+		// Skip Markdown, and any file that is missing, unreadable or reached through a link. The plan reports problems
+		// with those files.
 		if real, _ := filepath.EvalSymlinks(file); real != file || rules.Format == generations.Markdown {
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 
 // Switch is the goal of making a fresh build live, or a stored generation.
 type Switch struct {
-	// Generation is a number or the start of an id; "" is a fresh build.
+	// Generation is a generation's number or a prefix of its id. If it is "", the source is built afresh.
 	Generation string
 	// Message is kept with the generation.
 	Message string
@@ -45,8 +45,8 @@ func (goal Switch) request(w *Workspace, dryRun bool) (r scope.Request, err erro
 
 // Rollback is the goal of returning to a generation that was live before.
 type Rollback struct {
-	// Generation is a number or the start of an id; "" is the one that the
-	// current generation replaced.
+	// Generation is a generation's number or a prefix of its id. If it is "", the rollback returns to the generation
+	// that the current one replaced.
 	Generation string
 }
 
@@ -73,11 +73,11 @@ func (goal Rollback) request(w *Workspace, dryRun bool) (r scope.Request, err er
 	return r, err
 }
 
-// Uninstall is the goal of taking an owner's entries out.
+// Uninstall is the goal of removing an owner's entries from the agents' homes.
 type Uninstall struct {
-	// Homes lists the only agent homes to take them out of; nil is all.
+	// Homes limits the uninstall to the agent homes in these directories. Nil means all homes.
 	Homes []string
-	// Markers are texts. Hooks that contain one are removed too, whoever wrote them.
+	// Markers lists strings to search hooks for. A hook that contains one is removed too, whoever wrote the hook.
 	Markers []string
 	// Keep leaves the entries in place, as the user's own.
 	Keep bool
@@ -100,7 +100,7 @@ func (goal Uninstall) request(w *Workspace, dryRun bool) (r scope.Request, err e
 	}
 	known := slices.Concat(own.Targets, own.OldTargets)
 	var search *generations.Generation
-	if len(goal.Markers) > 0 { // they are searched for in every agent that is installed
+	if len(goal.Markers) > 0 { // search the hooks of every installed agent, not only of the owner's targets
 		facts, err := w.Gather(host.Wanted{Agents: w.Agents().IDs(), Remembered: own.Targets})
 		if err != nil {
 			return r, err
@@ -156,8 +156,8 @@ func (w *Workspace) CheckOwnerName(name string) error {
 		name, what, s.Site.Command("remove "+generations.ShellWord(name)))
 }
 
-// targetsAt returns a filter like Only, which also requires that a target's home is one of dirs. With no dirs it
-// returns Only. It fails if a directory is not the home of a known target.
+// targetsAt returns a filter that accepts a target if w.Only accepts it and its home is one of dirs. With no dirs it
+// returns w.Only(). It fails if a directory is not the home of a known target.
 func (w *Workspace) targetsAt(dirs []string, known []generations.Target) (func(generations.Target) bool, error) {
 	only := w.Only()
 	if len(dirs) == 0 {

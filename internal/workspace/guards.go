@@ -27,17 +27,17 @@ import (
 	"cinch/switch/plan"
 )
 
-// CallResult is what one agent would do with a call.
+// CallResult is what one agent would do with a tool call, such as running a shell command.
 type CallResult struct {
 	Harness string `json:"harness"`
-	// Target differs from Harness for a home that is not the agent's standard one.
+	// Target is the id of the agent's home. It equals Harness for the agent's standard home.
 	Target   string              `json:"target"`
 	Decision permission.Decision `json:"decision"`
 	Reason   string              `json:"reason"`
 }
 
-// TryCall runs the source's before-tool hooks and its rules on a call, as each agent
-// would, and does not make the call. The text is a shell line or a file's path.
+// TryCall runs the source's before-tool hooks and permission rules on a tool call, as each agent would. It does not
+// make the call itself. text is a shell command or a file's path, depending on kind.
 func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallResult, notes []string, err error) {
 	src, err := w.loadSource()
 	if err != nil {
@@ -109,8 +109,8 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 	return results, append(notes, w.checkTrust(built.Generation)()...), nil
 }
 
-// ownHookSwitch returns the setting by which the user has turned off all hooks inside an agent. It returns nil if there
-// is none, or if a switch would overwrite it.
+// ownHookSwitch returns the setting by which the user has turned off all hooks in an agent's own config. It returns nil
+// if there is no such setting, or if the next switch would overwrite the setting.
 func (w *Workspace) ownHookSwitch(target emitters.Target, setup *emitters.Setup) *emitters.Setting {
 	home := homes.Open(w.site, w.scope.Reader(), []emitters.Target{target})[0]
 	for _, rule := range target.Agent.Hooks.DisabledBy {
@@ -122,7 +122,8 @@ func (w *Workspace) ownHookSwitch(target emitters.Target, setup *emitters.Setup)
 	return nil
 }
 
-// turnedOffNotes returns a note for each agent in which the user has turned off a new item, or a changed hook or rule.
+// turnedOffNotes returns a note for each target whose own settings turn off something that c writes: a new item, or a
+// changed hook or rule.
 func turnedOffNotes(c *Change) (notes []string) {
 	items := map[string][]string{} // by target
 	for _, e := range Changing(c.Plan) {
@@ -137,8 +138,8 @@ func turnedOffNotes(c *Change) (notes []string) {
 	return notes
 }
 
-// withPersonalGuards returns a target's setup, with those hooks, rules and settings of a
-// project's personal layer that the manifest gives to the target.
+// withPersonalGuards returns what the source gives a target, plus the hooks, rules and settings from a project's
+// personal layer (agentic.local.toml). It adds only the personal items for which built has an entry in that target.
 func withPersonalGuards(src *source.Source, t *emitters.Target, built *generations.Manifest) (emitters.Setup, error) {
 	setup, err := src.Setup(t.Agent.ID, t.Profiles)
 	if err != nil || src.Personal == nil {
@@ -182,8 +183,8 @@ func writeScripts(scripts []generations.Entry, contents content.Provider) error 
 	return nil
 }
 
-// checkTrust looks, in the background, for agents that do not run an installed guard until the user trusts it. The
-// returned function waits for the result, which is one note for each such agent.
+// checkTrust looks, in the background, for agents that will not run an installed hook or rule until the user accepts it
+// in the agent, as Codex requires. The returned function waits for the result: one note for each such agent.
 func (w *Workspace) checkTrust(g *generations.Generation) (notes func() []string) {
 	asksForTrust := map[string]bool{} // by target
 	for i := range g.Manifest.Entries {
@@ -232,8 +233,8 @@ func guardsAwaitingTrust(
 	return doctor.GuardsAwaitingTrust(site, found, userHomes), nil
 }
 
-// weakerGuardNotes returns a note if switching to a stored generation removes the adapter from an agent that keeps
-// its hooks or rules. That happens with a generation that cinch 0.1.0 built.
+// weakerGuardNotes returns a note if a switch to a stored generation leaves an agent its hooks or rules, but removes
+// the script that runs them through cinch. That happens with a generation from cinch 0.1.0, which had no such script.
 func weakerGuardNotes(c *Change) []string {
 	var targets []string
 	for _, gone := range c.Entries {

@@ -16,7 +16,8 @@ import (
 	"cinch/switch/scope"
 )
 
-// Pins returns the pins of the source's inputs. Every call in one run returns the same value.
+// Pins returns the pins of the source's inputs: the commit at which each input is used. Later calls for the same source
+// return the same value.
 func (w *Workspace) Pins() (*inputs.Pins, error) {
 	path, err := w.Locate()
 	if err == nil && (w.pins == nil || w.pins.Path != path) {
@@ -36,7 +37,7 @@ func (w *Workspace) OpenPins(path string) (*inputs.Pins, error) {
 		Attended: w.Attended, LocalDirs: filepath.SplitList(w.Env.Get(inputs.LocalVariable)),
 		Fetching: func(names []string) (context.Context, func()) {
 			w.Log.Debug("fetching", zap.Strings("inputs", names))
-			w.CatchSignals() // git has a session of its own, which Ctrl-C does not reach
+			w.CatchSignals() // git may run detached from the terminal, so cinch must stop it on Ctrl-C
 			return w.Ctx, w.Progress("Fetching " + strings.Join(names, ", "))
 		},
 	}), nil
@@ -52,8 +53,8 @@ func (w *Workspace) noteSubmodules(pins *inputs.Pins) {
 	}
 }
 
-// SavePins writes the lock of the source that was loaded, if it has changed,
-// and names the inputs that got their first pin.
+// SavePins writes agentic.lock for the source that was loaded, if the pins have changed. It shows a note for each input
+// that got its first pin.
 func (w *Workspace) SavePins() error {
 	changed, err := w.CommitPins(w.pins)
 	for _, r := range w.pins.Used {
@@ -74,7 +75,8 @@ func (w *Workspace) CommitPins(pins *inputs.Pins) (changed bool, err error) {
 	if err == nil && d.Changed() {
 		err = w.Commit(d, nil)
 	}
-	// If no pin has moved, the write only removes unused pins. That may fail, as in a read-only source.
+	// If no pin is new or changed, the write only removes unused pins. A failure to do that, as in a read-only source,
+	// does no harm and is ignored.
 	if !slices.ContainsFunc(pins.Used, (*inputs.Resolved).Moved) {
 		return changed && err == nil, nil
 	}
@@ -93,9 +95,9 @@ func (w *Workspace) Provenance(src, message string) func() generations.Provenanc
 	}
 }
 
-// CollectInputs deletes the fetched inputs that no known source pins. The known sources are the one of this run, and
-// the last one of each owner in any scope. Call it after scope.Collect, whose exclusive lock blocks fetches and
-// builds.
+// CollectInputs deletes the fetched inputs that no known source pins. The known sources are this run's source and, in
+// every scope, the source that each owner last switched to. Call it after scope.Collect, whose exclusive lock blocks
+// fetches and builds.
 func (w *Workspace) CollectInputs(s *scope.Scope) (count int, bytes int64, err error) {
 	dirs, err := ledger.Dirs(s.State)
 	if err != nil {

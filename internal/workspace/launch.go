@@ -43,8 +43,8 @@ func (w *Workspace) Launch(name string, fetch func(emitters.Secret) (string, err
 	if err != nil {
 		return nil, err
 	}
-	// known is the environment with the fetched secrets added. It is not passed on: the agent gets only the secrets
-	// that it needs.
+	// known is the environment plus the secrets fetched so far, so that no secret is fetched twice. The agent gets
+	// l.Env instead, which has only the secrets that the agent needs.
 	known := w.Env
 	lookUp := func(variable string) (text string, err error) {
 		i := slices.IndexFunc(src.Secrets, func(secret emitters.Secret) bool { return secret.Name == variable })
@@ -98,7 +98,7 @@ func (w *Workspace) launchTarget(src *source.Source, name string) (*emitters.Tar
 		return nil, nil, err
 	}
 	i := slices.IndexFunc(facts.Targets, func(t emitters.Target) bool { return slices.Contains(t.Profiles, name) })
-	target := &facts.Targets[i] // every profile with a launch has a target
+	target := &facts.Targets[i] // every profile in src.Launches has a target
 	own, err := w.scope.Owner(src.Owner)
 	if err != nil {
 		return nil, nil, err
@@ -109,7 +109,7 @@ func (w *Workspace) launchTarget(src *source.Source, name string) (*emitters.Tar
 	rule, dir := target.Agent.Home, w.site.Abs(target.Home)
 	switch {
 	case !target.Custom:
-		dir = "" // this terminal may itself run as another profile
+		dir = "" // unsets the variable, which this shell may have set to another profile's home
 	case rule.Variable == "":
 		return nil, nil, fmt.Errorf("%s has no variable that moves its home, so it cannot start in %s",
 			target.Agent.Name, target.Home)
@@ -141,7 +141,7 @@ func (w *Workspace) findProgram(agent *emitters.Agent, command []string) (string
 	return "", fmt.Errorf("%s is not on PATH; install it, or give its path in a profile's command", names[0])
 }
 
-// fill returns text with the value of each variable in its place.
+// fill returns text with each variable replaced by its value or, if that is empty, by its default.
 func (w *Workspace) fill(text emitters.Text, lookUp func(variable string) (string, error)) (string, error) {
 	var out strings.Builder
 	for _, part := range text {

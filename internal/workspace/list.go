@@ -11,12 +11,12 @@ import (
 	"cinch/generations"
 )
 
-// Listing is the source's items and groups, and what they cost the agents.
+// Listing is the source's items and groups, and how many tokens of context they cost the agents.
 type Listing struct {
 	Items  []ListedItem
 	Groups []ListedGroup
 	Homes  []HomeCost
-	// Overflow is nil if every agent's list of skills is within its budget.
+	// Overflow describes the agents whose skill list is longer than the agent allows. It is nil if there are none.
 	Overflow *emitters.SkillOverflow
 }
 
@@ -24,7 +24,7 @@ type Listing struct {
 type ListedItem struct {
 	source.Item
 	Agents []string
-	// Tokens estimates the context that the item always costs, in the agent where that is most.
+	// Tokens estimates how many tokens the item adds to every request. If agents differ, it is the highest estimate.
 	Tokens int
 }
 
@@ -32,22 +32,22 @@ type ListedItem struct {
 type ListedGroup struct {
 	source.Group
 	Items []string
-	// Unmatched lists the members that name no item on this machine.
+	// Unmatched lists those of the group's Members that match no item on this machine.
 	Unmatched []string
 }
 
 // HomeCost estimates, in tokens, what the source adds to every request from one agent's home.
 type HomeCost struct {
 	*emitters.Target
-	// Tokens counts the list of skills only up to SkillBudget, since the agent cuts the rest.
+	// Tokens is the total. It includes SkillTokens only up to SkillBudget, since the agent cuts off the rest.
 	Tokens      int
 	SkillTokens int
-	// SkillBudget is 0 if the agent has none.
+	// SkillBudget is the most tokens that the agent spends on listing its skills, or 0 if it has no limit.
 	SkillBudget int
 }
 
-// List describes the items that the arguments name, or all of them. The homes'
-// costs are always those of all items. With Agent set, only those agents count.
+// List describes the items that the arguments name, or all items if there are no arguments. The costs in Homes always
+// cover all items. If w.Agent is set, only the agents in it count.
 func (w *Workspace) List(arguments []string) (*Listing, error) {
 	src, err := w.Load()
 	if err != nil {
@@ -82,7 +82,8 @@ func (w *Workspace) List(arguments []string) (*Listing, error) {
 	return l, l.keepOnly(src, items, arguments)
 }
 
-// Setups returns the homes of the installed agents, or of those in Agent, and what the source gives each.
+// Setups returns the homes of the installed agents, and what the source gives each home. If w.Agent is set, it leaves
+// out the other agents.
 func (w *Workspace) Setups(src *source.Source) (targets []emitters.Target, setups []emitters.Setup, err error) {
 	facts, err := w.Facts(src, false)
 	if err != nil {
@@ -101,8 +102,8 @@ func (w *Workspace) Setups(src *source.Source) (targets []emitters.Target, setup
 	return targets, setups, nil
 }
 
-// addPersonal returns items with those that only a project's personal layer has. It adds that layer's
-// instructions to the setups of the targets that get them.
+// addPersonal returns items plus the items that only a project's personal layer (agentic.local.toml) has. It also adds
+// the personal instructions to the setup of each target that gets them.
 func addPersonal(items []source.Item, personal *source.Source, targets []emitters.Target, setups []emitters.Setup,
 	origins generations.Origins) ([]source.Item, error) {
 	for i, t := range targets {
@@ -176,7 +177,7 @@ func listGroup(group source.Group, items []source.Item) ListedGroup {
 	return listed
 }
 
-// keepOnly drops the items that the arguments do not name, and the groups that contain none of the others.
+// keepOnly drops the items that the arguments do not name. A group stays if it is named, or has an item that stays.
 func (l *Listing) keepOnly(src *source.Source, items []source.Item, arguments []string) error {
 	kept := map[string]bool{}
 	for _, argument := range arguments {

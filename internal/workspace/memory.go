@@ -13,17 +13,17 @@ import (
 // the first collection the collector runs more often than Go's default.
 func tuneCollector(scope ledger.Dir) {
 	const (
-		goMinimum    = 4 << 20 // the heap at which Go first collects, at 100 percent
+		goMinimum    = 4 << 20 // the heap size at which Go first collects, with GOGC=100
 		laterPercent = 50
-		// From this size on, huge pages save more than it costs to ask for them.
+		// From this heap size on, huge pages save more time than it takes to ask the kernel for them.
 		largeHeap = 20 << 20
-		// Near this size the collector keeps no garbage at all.
+		// As memory use nears this limit, Go collects more often to stay below it.
 		softLimit = 512 << 20
 	)
 	info, _ := disk.Stat(scope.Ledger()) // the size is only a hint; reading the ledger reports the error
 	heap := min(8<<20+72*info.Size, 40<<20)
 	if heap >= largeHeap {
-		debug.SetGCPercent(-1) // or else the large block would start one more collection
+		debug.SetGCPercent(-1) // or else the block that useHugePages allocates would start a collection
 		useHugePages(heap)
 	}
 	debug.SetGCPercent(int(heap * 100 / goMinimum))

@@ -1,4 +1,4 @@
 package workspace
 
-// useHugePages does nothing, since macOS takes no such advice.
+// useHugePages does nothing, since macOS has no MADV_HUGEPAGE.
 func useHugePages(int64) {}

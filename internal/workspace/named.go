@@ -11,15 +11,15 @@ import (
 // InputsKey is the table of a source that holds its inputs.
 const InputsKey = "inputs"
 
-// Named is what an argument names in a source.
+// Named is the items, groups and inputs of a source that one command-line argument names.
 type Named struct {
 	Items          []source.Item
 	Groups, Inputs []string
 }
 
-// MatchInSource is MatchItems for a command that also takes groups and inputs: "web" or
-// "groups.web", and "team", "@team" or "inputs.team". A pattern names groups or inputs
-// only if it starts with their section. The items are those of src.
+// MatchInSource is MatchItems for a command that also takes a group ("web" or "groups.web") or an input ("team",
+// "@team" or "inputs.team"). A pattern matches groups or inputs only if it starts with "groups.", "inputs." or "@".
+// items lists the items of src.
 func MatchInSource(src *source.Source, items []source.Item, argument string) (named Named, err error) {
 	if input, ok := strings.CutPrefix(argument, "@"); ok {
 		argument = InputsKey + "." + input

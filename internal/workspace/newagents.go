@@ -11,8 +11,8 @@ import (
 	"cinch/internal/value"
 )
 
-// notesForNewAgents returns notes for each agent that is switched for the first time. They list what the other agents
-// get and the new one does not. Deny rules come first, because the new agent would run what they forbid.
+// notesForNewAgents returns notes for each agent that is switched for the first time. The notes list what the other
+// agents get and the new one does not. Missing deny rules come first, because the new agent would run what they forbid.
 func notesForNewAgents(c *Change, known func() *agents.Set) (notes []string) {
 	m := &c.Generation.Manifest
 	earlier := c.Ledger.Owner(m.Owner).Targets

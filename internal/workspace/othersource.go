@@ -12,8 +12,8 @@ import (
 	"cinch/switch/plan"
 )
 
-// OtherSource describes a switch that would remove the entries of another source with the
-// same owner, as a bundle that lacks its `owner` would do to the user's whole setup.
+// OtherSource describes a switch that would remove entries that another source installed under the same owner. For
+// example, a tool's source that sets no `owner` has the default owner, and would replace the user's whole setup.
 type OtherSource struct {
 	// File is the other source's agentic.toml, with ~ for the home.
 	File generations.Path
@@ -40,8 +40,8 @@ func (o *OtherSource) Effect() string {
 	return fmt.Sprintf("this switch would remove what another source, %s, has installed (%s)", o.File, items)
 }
 
-// findOtherSource returns nil if a switch to the source in file, which is "" for a bundle,
-// removes nothing that another source has installed. A source that is gone does not count.
+// findOtherSource returns an OtherSource if p removes items that the owner installed from a source other than file, and
+// that other source still exists. Otherwise it returns nil. file is "" when the source is Options.Bundle.
 func findOtherSource(p *plan.Plan, file string) (*OtherSource, error) {
 	recorded := p.Ledger.Owner(p.Generation.Manifest.Owner).Source
 	if recorded == "" || recorded == file || sameFile(recorded, file) || slices.Contains(p.Choices.All, plan.Force) {

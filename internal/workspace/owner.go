@@ -11,8 +11,8 @@ import (
 	"cinch/switch/ledger"
 )
 
-// FindOwner returns the owner that a command without a build is about, and its
-// part of the ledger. The source may be broken or gone.
+// FindOwner returns the owner that a command works on, and that owner's part of the ledger. It is for commands that
+// build nothing, such as rollback, and works even if the source is broken or gone.
 func (w *Workspace) FindOwner() (string, *ledger.Owner, error) {
 	s, err := w.Scope()
 	if err != nil {
@@ -39,7 +39,8 @@ func (w *Workspace) ownerIn(l *ledger.Ledger) (string, error) {
 	if len(switched) == 1 {
 		return switched[0], nil
 	}
-	// Loading takes time, so it is done only where the answer can be in doubt.
+	// Loading the source takes time. It is done only if the source may have an owner other than the default one:
+	// --source was given, or the ledger has such an owner.
 	others := slices.ContainsFunc(names, func(name string) bool { return name != generations.DefaultOwner })
 	if w.Source != "" || path != "" && others {
 		if src, err := w.LoadCached(); err == nil {

@@ -15,9 +15,9 @@ import (
 	"cinch/switch/live"
 )
 
-// claimRepeatedText finds the user's own text that a new or changed block of instructions would repeat, as on a
-// second machine that was set up by hand, and returns a claim for each such passage. The switch then moves the text
-// into the block, and an uninstall puts it back. A passage counts only if it equals or imports a whole source file.
+// claimRepeatedText finds text that the user wrote in a file such as CLAUDE.md, and that cinch's new or changed block
+// in the file would repeat. It returns a claim for each such passage, which lets the switch remove the passage; an
+// uninstall puts it back. A passage counts only if it equals or imports a whole instruction file of the source.
 func (w *Workspace) claimRepeatedText(
 	src *source.Source, targets []emitters.Target, g *generations.Generation,
 ) (claims []ledger.Claim, err error) {
@@ -51,7 +51,7 @@ func (w *Workspace) claimRepeatedText(
 	return claims, nil
 }
 
-// writtenBlocks returns the content of an owner's recorded blocks, by their files.
+// writtenBlocks returns the hash of each Markdown block that the ledger records for an owner, by the block's file.
 func writtenBlocks(own *ledger.Owner) map[generations.Path]content.Hash {
 	written := map[generations.Path]content.Hash{}
 	for i := range own.Records {
@@ -62,14 +62,14 @@ func writtenBlocks(own *ledger.Owner) map[generations.Path]content.Hash {
 	return written
 }
 
-// hasHandedOver reports whether an owner has left an entry in a file with `uninstall --keep`. The plan itself claims
-// that text.
+// hasHandedOver reports whether `uninstall --keep` left one of an owner's entries in the file at path. The planner
+// makes its own claim for the text of such an entry, so claimRepeatedText skips the file.
 func hasHandedOver(own *ledger.Owner, path generations.Path) bool {
 	return slices.ContainsFunc(own.HandedOver, func(h ledger.HandedOver) bool { return h.Path == path })
 }
 
-// repeatedPassages returns the text of each file of the source that is both in a block and in the user's
-// part of the block's file.
+// repeatedPassages returns the passages of the user's own text, in the block's file, that repeat one of the source's
+// instruction files that the block also contains.
 func repeatedPassages(
 	site generations.Site, src *source.Source, target *emitters.Target, g *generations.Generation,
 	block generations.Entry,
@@ -82,7 +82,8 @@ func repeatedPassages(
 	blockText, readErr := content.Read(g.Contents, content.Hash{}, content.File{Hash: block.Content})
 	for _, file := range setup.Instructions {
 		text := file.Text
-		// The user's file may have the text as the source's file has it, or a line that imports that file.
+		// The user's text may differ from file.Text: it may be the file as it is written in the source, or an "@path"
+		// line that imports the file.
 		inSource := filepath.Join(src.Dir, file.Origin.File)
 		for _, form := range []string{file.Original, "@" + inSource, "@" + string(site.Short(inSource))} {
 			if form != "" && blocks.HasLines(users.Text, form) {

@@ -40,8 +40,8 @@ func (w *Workspace) Fresh(allAgents bool) (scope.Request, error) {
 	return w.Build(src, allAgents)
 }
 
-// FreshLocked is Fresh for a command that writes, and locks the scope. Locking creates the state directory, so if
-// there is none yet, it builds first: a source that does not load then leaves no trace in the home.
+// FreshLocked is like Fresh, but also locks the scope, for a command that writes. Locking creates the state directory.
+// So if there is none yet, FreshLocked builds first, and a source that does not load leaves no trace in the home.
 func (w *Workspace) FreshLocked() (scope.Request, error) {
 	s, err := w.Scope()
 	if err != nil {
@@ -61,14 +61,15 @@ func (w *Workspace) FreshLocked() (scope.Request, error) {
 	if _, err = w.Lock(); err != nil {
 		return r, err
 	}
-	// Another cinch may have made the first switch meanwhile. The build depends on the homes that it recorded.
+	// Another cinch may have made the first switch between the build and the lock. A build depends on the homes that
+	// the ledger lists, so in that case build again.
 	if l, err := s.Ledger(); err != nil || l.Revision == 0 {
 		return r, err
 	}
 	return w.Fresh(false)
 }
 
-// Numbered is the request for the generation that a number or id prefix names.
+// Numbered returns the request to switch to a stored generation. ref is its number, or a prefix of its id.
 func (w *Workspace) Numbered(ref string) (scope.Request, error) {
 	owner, _, err := w.FindOwner()
 	if err != nil {

@@ -49,19 +49,20 @@ func (w *Workspace) LoadChange(path string, dryRun bool) (*Change, error) {
 	return &Change{Transaction: t, DryRun: dryRun}, err
 }
 
-// Fingerprint identifies everything that a plan depends on, apart from its choices.
+// Fingerprint identifies what a plan was made from: the generation, the live entries and the ledger. It leaves out the
+// plan.Choices, such as --force.
 type Fingerprint struct {
 	generation, liveEntries content.Hash
 	ledgerRevision          int
 }
 
-// Fingerprint is equal for two plans only if they do the same.
+// Fingerprint returns the change's fingerprint. Two plans with equal fingerprints and choices make the same changes.
 func (c *Change) Fingerprint() Fingerprint {
 	return Fingerprint{c.Generation.ID(), c.Seen(), c.Ledger.Revision}
 }
 
-// SwitchAsPlanned makes the switch to a fresh build that an earlier dry run showed.
-// It fails with scope.ErrStale if the switch would now be a different one.
+// SwitchAsPlanned builds the source and switches to it, provided that the plan is still the one that an earlier dry run
+// showed. Otherwise it fails with scope.ErrStale.
 func (w *Workspace) SwitchAsPlanned(shown Fingerprint, choices plan.Choices) (*Change, error) {
 	stale := fmt.Errorf("%w: the source, the ledger or an entry has changed since; nothing was changed", scope.ErrStale)
 	_, err := w.Lock()

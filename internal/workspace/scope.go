@@ -28,7 +28,7 @@ func (w *Workspace) OpenScope(dryRun bool) (*scope.Scope, error) {
 	return w.Lock()
 }
 
-// Lock opens the scope for writing. If that undoes an interrupted switch, it adds a note.
+// Lock opens the scope for writing. Taking the lock undoes any interrupted switch, and Lock then shows a note.
 func (w *Workspace) Lock() (*scope.Scope, error) {
 	if w.locked {
 		return w.scope, nil
@@ -40,7 +40,7 @@ func (w *Workspace) Lock() (*scope.Scope, error) {
 	return s, err
 }
 
-// Recover is Lock for a caller that reports the scope's Recovery itself.
+// Recover is like Lock, but shows no note about an interrupted switch. The caller reports Scope.Recovery itself.
 func (w *Workspace) Recover() (*scope.Scope, error) {
 	s, err := w.Scope()
 	if err != nil || w.locked {
@@ -89,8 +89,8 @@ func (w *Workspace) LockStore() (*scope.Scope, error) {
 	return s, err
 }
 
-// MakeDirectories makes sure that each of these generations can be browsed. A switch
-// leaves that work to whoever asks for a generation's directory.
+// MakeDirectories gives each of these generations a directory in the store, in which a person can browse its files. A
+// switch does not make these directories, so a command that shows their paths calls this first.
 func (w *Workspace) MakeDirectories(list []generations.Numbered) {
 	ids, err := w.scope.WithoutDirectory(list)
 	if err == nil && len(ids) > 0 {

@@ -48,8 +48,8 @@ func (w *Workspace) UseProject(root string) error {
 // ProjectSource is the directory, at a project's root, that holds its source.
 const ProjectSource = ".cinch"
 
-// projectRoot is the nearest directory that has a source, a ledger or a
-// repository's .git, and else Dir.
+// projectRoot returns the nearest directory, from w.Dir upwards, that has a source, a ledger or a .git. The search
+// stops below the home directory. If it finds nothing, w.Dir itself is the root.
 func (w *Workspace) projectRoot(home string) (string, error) {
 	here, err := filepath.Abs(w.Dir)
 	if err == nil {
@@ -71,8 +71,8 @@ func (w *Workspace) projectRoot(home string) (string, error) {
 	return here, nil
 }
 
-// UseProjectOf returns the absolute form of a path. If no project is selected yet, it selects the nearest project
-// around the path that has a source or a ledger.
+// UseProjectOf returns the absolute form of a path. If no project is selected yet, it also selects the nearest
+// directory at or above the path that has a project's source or ledger, if there is one.
 func (w *Workspace) UseProjectOf(path string) (abs string, err error) {
 	site, err := w.Site()
 	if err != nil {
@@ -112,7 +112,8 @@ func anyExists(paths ...string) (bool, error) {
 	return false, nil
 }
 
-// OS is the operating system whose paths the agents use. The conformance test links a cinch with another one.
+// OS is the operating system whose paths the agents use. It is a variable so that a test can set it with -ldflags, and
+// check the paths of macOS on Linux.
 var OS = runtime.GOOS
 
 // Machine returns what host.Gather needs to inspect this machine at a site.

@@ -23,8 +23,8 @@ import (
 	"cinch/switch/scope"
 )
 
-// Locate finds the source's file. It fails with source.ErrNoSource if none was
-// named by --source and none is there.
+// Locate returns the path of the source's agentic.toml. It fails with source.ErrNoSource if --source was not given and
+// the default place has no such file.
 func (w *Workspace) Locate() (string, error) {
 	path, err := w.SourcePlace(w.Source)
 	if err == nil {
@@ -44,8 +44,8 @@ func (w *Workspace) Locate() (string, error) {
 	return "", err
 }
 
-// SourcePlace is where the source belongs, whether or not it is there: at the path
-// that was named, else in the project, else where the user's settings say.
+// SourcePlace returns where the source belongs, even if nothing is there yet. That is named if it is not "", else the
+// project's .cinch directory with --project, else the place that source.Locate picks.
 func (w *Workspace) SourcePlace(named string) (string, error) {
 	site, err := w.Site()
 	if err != nil {
@@ -144,7 +144,7 @@ func (w *Workspace) Commit(d *draft.Draft, edit *scope.LedgerEdit) error {
 	return d.Commit(w.Ctx, s, "changed by cinch "+w.Command, edit)
 }
 
-// LoadDraft is LoadFile for the source as a draft would leave it.
+// LoadDraft is like LoadFile, but reads the source as it would be once the draft's changes are written.
 func (w *Workspace) LoadDraft(d *draft.Draft, pins *inputs.Pins) (*source.Source, error) {
 	return w.load(pins, func(options source.Options) (*source.Source, error) {
 		fetch := options.Fetch
@@ -171,7 +171,8 @@ var ErrHalfWritten = errors.New("cinch has not finished a change to the source; 
 func (w *Workspace) LoadFile(path string, pins *inputs.Pins) (*source.Source, error) {
 	src, err := w.load(pins, func(options source.Options) (*source.Source, error) { return source.Load(path, options) })
 	w.Log.Debug("loaded the source", zap.String("path", path))
-	// Taking the lock has undone any unfinished change, and keeps new ones away.
+	// A run that holds the scope's lock needs no check: taking the lock undid any unfinished change to the source, and
+	// no other cinch can start one.
 	if w.scope != nil && !w.locked {
 		if changing, err := w.scope.ChangingFiles(); err != nil {
 			return nil, err
@@ -209,7 +210,8 @@ func (w *Workspace) load(pins *inputs.Pins, load loader) (*source.Source, error)
 	}
 	src, err := load(options)
 	if err == nil {
-		// Decoding uses every core too, so it comes before the rest of the prefetch.
+		// Decode the agents' definitions now, before the deferred loaded() lets the prefetch continue. Both use every
+		// core, and would slow each other down.
 		err = cmp.Or(pins.CheckTwins(src.Paths), w.Agents().Decode(src.Agents))
 	}
 	if err != nil || !w.Project {

@@ -22,7 +22,7 @@ type Status struct {
 	Interrupted bool
 	// LacksAdapter is set if the copy of cinch that hooks and secrets run is missing or cannot be run.
 	LacksAdapter bool
-	// Remarks lists the notes that are about no single entry.
+	// Remarks lists the notes that concern the whole scope and not one entry, such as "a switch was interrupted".
 	Remarks []string
 }
 
@@ -33,8 +33,8 @@ func allClean(entries []*plan.Entry) bool {
 	return !slices.ContainsFunc(entries, func(e *plan.Entry) bool { return !e.State.Clean() })
 }
 
-// Status compares the live files with what is Wanted. With allowNoSource, a machine
-// that has neither a source nor a generation is compared with the empty generation.
+// Status compares the live files with the generation that Wanted returns. With allowNoSource, a machine that has
+// neither a source nor a generation is compared with the empty generation.
 func (w *Workspace) Status(allowNoSource bool) (*Status, error) {
 	r, fresh, err := w.Wanted()
 	if allowNoSource && w.Source == "" && errors.Is(err, source.ErrNoSource) {
@@ -71,8 +71,8 @@ func (w *Workspace) Status(allowNoSource bool) (*Status, error) {
 	return status, nil
 }
 
-// orReceipt returns a stored generation or, for an owner that has never switched in this
-// checkout of a project, what its receipt lists.
+// orReceipt returns g, unless g's owner has never switched in this checkout of a project, as in a fresh clone. It then
+// returns a generation made from the project's receipt, the committed list of the entries that cinch wrote.
 func (w *Workspace) orReceipt(g *generations.Generation) (*generations.Generation, error) {
 	own, err := w.scope.Owner(g.Manifest.Owner)
 	if err != nil || !w.Project || own.History.Last != 0 {
@@ -81,8 +81,8 @@ func (w *Workspace) orReceipt(g *generations.Generation) (*generations.Generatio
 	return plan.FromReceipt(w.site, w.scope.Store.Cache, g.Manifest.Owner)
 }
 
-// Wanted is what the live files are compared with: a fresh build or, with no
-// source or for another Owner, the current generation.
+// Wanted returns the generation that the live files are compared with. That is a fresh build of the source or, if there
+// is no source or w.Owner is not the source's owner, the current generation.
 func (w *Workspace) Wanted() (r scope.Request, fresh bool, err error) {
 	s, err := w.Scope()
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 type Summary struct {
 	Source       *string       `json:"source"`
 	Owner        string        `json:"owner"`
-	Generation   int           `json:"generation"` // the current number
-	ID           string        `json:"id"`         // of the generation compared with
+	Generation   int           `json:"generation"` // the number of the current generation
+	ID           string        `json:"id"`         // the generation that the live files were compared with
 	Clean        bool          `json:"clean"`
 	Problems     []string      `json:"problems"`
 	Notes        []string      `json:"notes"`
@@ -25,8 +25,8 @@ type Summary struct {
 	DroppedHooks []DroppedHook `json:"dropped_hooks"`
 }
 
-// ChangeSummary is a Summary with what was done. Its entries are in their states
-// afterwards, which for a dry run or a refusal is as before.
+// ChangeSummary is a Summary plus what a change did. Entries has the states after the change. After a dry run or a
+// refusal, those are the same as before it.
 type ChangeSummary struct {
 	Summary
 	DryRun  bool          `json:"dry_run"`
@@ -109,7 +109,7 @@ func summarize(t *scope.Transaction, entries []*plan.Entry, remarks []string) Su
 	return out
 }
 
-// Where is the fields that say where an entry is.
+// Where says where an entry is. The JSON types that describe an entry embed it.
 type Where struct {
 	ID        string           `json:"id"`
 	Harness   string           `json:"harness"`
@@ -160,7 +160,8 @@ type TrustPrompt struct {
 	Items   []string `json:"items"`
 }
 
-// DroppedHook is a hook that an agent gets through another agent's file.
+// DroppedHook is a hook that cinch does not write for the agent Harness, because that agent already runs the copy in
+// the config of another agent, FiredBy.
 type DroppedHook struct {
 	Harness string `json:"harness"`
 	Hook    string `json:"hook"`
@@ -178,7 +179,7 @@ func changesOf(site generations.Site, changed []*plan.Entry) (changes []EntryCha
 	return changes
 }
 
-// NoteTexts lists what notes say in full, each once.
+// NoteTexts returns the full text of each note, without duplicates.
 func NoteTexts(notes []generations.Note) []string {
 	return uniqueTexts(notes, func(note generations.Note) string { return cmp.Or(note.Full, note.Text) })
 }

@@ -14,14 +14,15 @@ import (
 )
 
 // placeToolHooks puts the hooks of a tool (any owner but the default one) into a plugin, if the agent's settings file
-// is a link or is managed by chezmoi. Users can resolve that conflict in their own source, but cannot edit a tool's.
+// is a link or is managed by chezmoi. A switch refuses to write such a file. Users can work around that in their own
+// source, but they cannot edit a tool's source.
 func (w *Workspace) placeToolHooks(src *source.Source, own *ledger.Owner, targets []emitters.Target) (err error) {
 	if src.Owner == generations.DefaultOwner || w.Project {
 		return nil
 	}
 	askChezmoi := w.scope.Managed(w.Ctx)
 	isManagedElsewhere := func(path generations.Path) bool {
-		// Hooks that are in the file already stay there, or they might run twice.
+		// If this owner already has hooks in the file, they stay there. Moving them might make them run twice.
 		if slices.ContainsFunc(own.Records, func(r ledger.Record) bool {
 			return r.Path == path && r.Section() == string(emitters.Hooks)
 		}) {
@@ -37,7 +38,7 @@ func (w *Workspace) placeToolHooks(src *source.Source, own *ledger.Owner, target
 	}
 	for i := range targets {
 		t := &targets[i]
-		// The build reports a setup that is invalid.
+		// An error from Setup is ignored here, because the build reports it.
 		if setup, err := src.Setup(t.Agent.ID, t.Profiles); err == nil && !t.Skipped && len(setup.Hooks) > 0 {
 			host.FallBackOnPlugin(t, isManagedElsewhere)
 		}

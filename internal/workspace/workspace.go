@@ -20,25 +20,25 @@ import (
 
 // Options says what a run works on.
 type Options struct {
-	// Source is the source's directory or its agentic.toml; "" is the usual one.
+	// Source is the source's directory or its agentic.toml. If it is "", SourcePlace picks the default.
 	Source string
 	// Bundle, if set, holds the source's files, in place of Source.
 	Bundle fs.FS
-	// Dir is the directory that a project is searched from; "" is the working directory.
+	// Dir is where the search for a project's root starts. If it is "", the working directory is used.
 	Dir string
-	// Project picks the project around Dir, in place of the home.
+	// Project makes the run work on the project that contains Dir, and not on the user's homes.
 	Project bool
-	// Owner is whose entries are meant; "" is the source's owner.
+	// Owner names the owner whose entries the run works on. If it is "", the source's owner is used.
 	Owner string
 	// Agent lists the only agents to work on; nil is all of them.
 	Agent []string
-	// Locked refuses to write the lock file.
+	// Locked makes an input that has no pin an error, and keeps agentic.lock from being written.
 	Locked bool
 	// Attended is set if a person is there to answer git's prompts.
 	Attended bool
-	// Wait is how long to wait for another cinch.
+	// Wait is how long to wait for a lock that another cinch holds.
 	Wait time.Duration
-	// Command names the run for whoever waits for its lock.
+	// Command is the name of the command, such as "switch". Another cinch that waits for this run's lock shows it.
 	Command string
 	// OwnsProcess is set if the program is cinch itself. The run may then tune the
 	// garbage collector, and install the program as the adapter for hooks.
@@ -49,8 +49,8 @@ type Options struct {
 	Note func(text string)
 	// Progress announces slow work, until done is called.
 	Progress func(label string) (done func())
-	// CatchSignals is called before work that must be undone when it is
-	// interrupted. It may replace Ctx.
+	// CatchSignals is called before work that needs cleanup if a signal such as Ctrl-C interrupts it. It may replace
+	// Workspace.Ctx with a context that the signal cancels.
 	CatchSignals func()
 }
 

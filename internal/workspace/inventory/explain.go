@@ -22,12 +22,12 @@ type Explained struct {
 	// to its directory.
 	Source  string               `json:"source"`
 	Origins []generations.Origin `json:"origins"`
-	// Detail says what else there is to know, if anything.
+	// Detail is a remark for the user, or "". It says so if the asked file is inside an entry but not from the source.
 	Detail string `json:"detail"`
 }
 
-// Explain lists the entries at an absolute path, below it, and in a directory entry that contains it. Links are
-// resolved on both sides.
+// Explain lists the entries that are at the absolute path asked or below it, and any directory entry, such as a skill,
+// that contains the path. Links are resolved both in asked and in the entries' paths.
 func Explain(w *workspace.Workspace, asked string) ([]Explained, error) {
 	x, err := newExplainer(w)
 	if err != nil {
@@ -71,7 +71,8 @@ func ExplainItem(w *workspace.Workspace, argument string) ([]Explained, error) {
 	items, err := workspace.MatchItems(known, argument)
 	return x.explainAll(func(e *generations.Entry) bool {
 		_, found := slices.BinarySearch(items, e.Item)
-		// A rule may be a part of the instructions.
+		// An agent may get a rule as a part of its instructions. The instructions entry then has the rule's file among
+		// its origins, and is listed too.
 		return found || e.Item == string(emitters.Instructions) && slices.ContainsFunc(items, func(item string) bool {
 			own := origins[e.Target][item]
 			return len(own) > 0 && slices.Contains(origins[e.Target][e.Item], own[0])
@@ -119,8 +120,8 @@ func (x *explainer) explainAll(picked func(*generations.Entry) bool) (list []Exp
 	return list
 }
 
-// withUnswitched gives a source that was never switched here, as in a fresh clone
-// of a project, a record of generation 0 for each entry that it builds.
+// withUnswitched returns l, unless the source's owner has never switched here, as in a fresh clone of a project. It
+// then returns a copy of l with a record for each entry of the fresh build, so that those can be explained too.
 func (x *explainer) withUnswitched(l *ledger.Ledger) *ledger.Ledger {
 	g := x.fresh.Generation
 	if g == nil || l.Owner(g.Manifest.Owner).History.Last > 0 {
@@ -134,8 +135,8 @@ func (x *explainer) withUnswitched(l *ledger.Ledger) *ledger.Ledger {
 	return next
 }
 
-// resolvedPaths returns a path with the links in its directories resolved and, if the path is itself a link, also the
-// link's target. A path that cannot be examined still gives the first result, so that its records are found.
+// resolvedPaths returns abs with the links in its directories resolved and, if abs is itself a link, also the link's
+// target. The first path is returned even if it cannot be examined, so that its records are still found.
 func (x *explainer) resolvedPaths(abs string) []string {
 	real, _ := x.resolver.Path(abs)
 	if info, _ := disk.Lstat(real); info.Type == disk.Symlink {

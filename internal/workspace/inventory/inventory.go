@@ -19,25 +19,25 @@ import (
 type Owner struct {
 	Owner   string `json:"owner"`
 	Version string `json:"version"`
-	// Generation is the current number; 0 is the state before cinch.
+	// Generation is the number of the owner's current generation; 0 is the state before cinch.
 	Generation int    `json:"generation"`
 	Source     string `json:"source"`
 	Entries    int    `json:"entries"`
 }
 
-// Entry is one record.
+// Entry describes one record of the ledger: an entry as cinch last wrote it.
 type Entry struct {
 	workspace.Where
 	Owner string `json:"owner"`
 	// Owners lists every owner that has an entry at the same address.
 	Owners []string `json:"owners"`
-	// Generation is the number that gave the entry its content, and Since is when.
-	// Once gc has dropped that number, the time is no longer known.
+	// Generation is the number of the generation that gave the entry its present content, and Since is that
+	// generation's time. Since is nil once gc has dropped the generation.
 	Generation int        `json:"generation"`
 	Since      *time.Time `json:"since"`
 	// PreImage is set if the entry replaced an original, which cinch can restore.
 	PreImage bool `json:"pre_image"`
-	// Pending says why a registration has not been made or removed yet.
+	// Pending says why a registration (a plugin that the agent's own command installs) is not made or removed yet.
 	Pending string `json:"pending,omitzero"`
 
 	Record *ledger.Record      `json:"-"`
@@ -54,7 +54,8 @@ type Inventory struct {
 type filter struct {
 	Owner string
 	Only  func(generations.Target) bool
-	// Entry must pick all records of a place, or none.
+	// Entry picks records by their entry. It must pick all records at one address or none of them, or the Owners of a
+	// listed entry would be incomplete.
 	Entry func(*generations.Entry) bool
 }
 
@@ -102,7 +103,8 @@ func entriesOf(
 		if r := &own.Records[i]; picked == nil || picked(&r.Entry) {
 			if byTarget[r.Target] == nil {
 				agent, _, _ := strings.Cut(r.Target, "@")
-				targets = append(targets, generations.Target{ID: r.Target, Agent: agent}) // if the ledger lacks it
+				// This stand-in is used only if neither own.Targets nor own.OldTargets has the record's target.
+				targets = append(targets, generations.Target{ID: r.Target, Agent: agent})
 			}
 			byTarget[r.Target] = append(byTarget[r.Target], r)
 		}

@@ -30,8 +30,9 @@ type Unmanaged struct {
 	shortPath generations.Path
 }
 
-// ListUnmanaged lists the items in the homes that init would find and that no owner has. It returns a note for each
-// file that could not be read, because the list lacks that file's items. With no agents, it looks at all.
+// ListUnmanaged lists the items in the homes that init would find and that belong to no owner. It
+// returns a note for each file that could not be read, because the list lacks that file's items. If
+// agents is empty, it looks at all agents.
 func ListUnmanaged(
 	w *workspace.Workspace, p *plan.Plan, agents []string,
 ) (list []Unmanaged, notes []string, err error) {
@@ -79,7 +80,8 @@ func describe(h *homes.Home, item *homes.Item) Unmanaged {
 			feature, name = f, ""
 		}
 	}
-	// In an ordered table of settings, the keys below a tool's name are patterns.
+	// In a settings table whose order matters, the keys below a tool's name are patterns, such as "git *" in OpenCode's
+	// permission.bash. A pattern counts as a value, so it is not used as the item's name.
 	isPattern := feature == emitters.Settings && len(e.Key) > 2 &&
 		emitters.UnderAny(h.Agent.Settings.Ordered, e.Key[:len(e.Key)-2])
 	if last := len(e.Key) - 1; e.Kind == generations.Key && (isPattern || feature == emitters.Permissions) {
