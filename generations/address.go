@@ -11,7 +11,7 @@ type Address struct {
 	// Path is a file or directory. Two addresses can be compared only if their paths are written in
 	// the same way, for example with all links resolved.
 	Path string
-	// Key leads to a value inside the file.
+	// Key is the path to a value inside the file, such as ["mcpServers", "docs"].
 	Key []string
 	// Member identifies one element, block, passage or registration among those at the same Path
 	// and Key. No address lies inside a member.
@@ -21,7 +21,7 @@ type Address struct {
 // Whole reports whether the address is a file or directory, and not a part of a file.
 func (a Address) Whole() bool { return len(a.Key) == 0 && a.Member == "" }
 
-// Contains reports whether b is a, or lies inside it.
+// Contains reports whether b is the same address as a, or lies inside a.
 func (a Address) Contains(b Address) bool {
 	switch {
 	case a.Whole():

@@ -12,9 +12,8 @@ import (
 	"cinch/internal/disk"
 )
 
-// A switch stores a small tree as one zip archive, because creating a file costs
-// far more than filling it. A larger tree is a directory, so that its next version
-// can share the files that did not change.
+// A small tree is stored as one zip archive, because creating many files takes far longer than writing their bytes. A
+// larger tree is stored as a directory, so that its next version can hard-link the files that did not change.
 const (
 	archiveSuffix   = ".zip"
 	maxArchiveSize  = 256 << 10
@@ -112,7 +111,7 @@ func (s *Store) archivedTree(tree content.Hash) (files content.Tree, err error) 
 	return files, damaged(path, err)
 }
 
-// archivedFile returns the checked bytes of one file in a tree's archive.
+// archivedFile returns the bytes of one file in a tree's archive, after checking their hash.
 func (s *Store) archivedFile(tree content.Hash, wanted content.File) (data []byte, err error) {
 	path, found := s.archivePath(tree), content.Hash{}
 	err = readArchive(path, func(name string) bool { return name == wanted.Path }, func(f content.File, bytes []byte) {

@@ -46,7 +46,7 @@ func (s *Store) Collect(f disk.FS, roots Roots) (Freed, error) {
 		if err == nil {
 			names, err = os.ReadDir(s.Dir + "/" + dir)
 		}
-		counted := "" // a tree or a generation can be there in two forms, whose names sort together
+		counted := "" // the last name counted; NAME and NAME.zip or NAME.json sort together, and count once
 		for i := 0; i < len(names) && err == nil; i++ {
 			name := strings.TrimSuffix(strings.TrimSuffix(names[i].Name(), archiveSuffix), manifestSuffix)
 			if _, kept := keep.Load(name); kept {
@@ -66,8 +66,8 @@ func (s *Store) Collect(f disk.FS, roots Roots) (Freed, error) {
 	return freed, err
 }
 
-// mark calls keep with the name of each object that a generation needs: its entries' contents, and
-// the rendered shared files that only its directory links to.
+// mark calls keep with the name of each stored file or tree that a generation needs. These are its entries' contents,
+// and the rendered shared files that the symlinks in its directory (see Store.Path) point to.
 func (s *Store) mark(id content.Hash, keep func(name string)) error {
 	g, err := s.Get(id)
 	if err != nil && !errors.Is(err, ErrDamaged) {
@@ -87,8 +87,8 @@ func (s *Store) mark(id content.Hash, keep func(name string)) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		// A link to a tree need not be read, since the tree was marked above. A name with a dot is
-		// read anyway, because it could also be a shared file's name.
+		// Skip a link that has the name of a tree entry, since the loop above has kept that tree. But read a link with
+		// a dot in its name, such as settings.json: a shared file could have the same name as a tree.
 		if err != nil || d.Type() != fs.ModeSymlink || trees[d.Name()] && !strings.Contains(d.Name(), ".") {
 			return err
 		}

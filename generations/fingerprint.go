@@ -15,12 +15,12 @@ type Fingerprint struct {
 	Content content.Hash
 	// Words is a hash that ignores what a formatter changes, such as white space and bullets.
 	Words string
-	// Lines is set only for a block that FingerprintOf is given; see Slip.
+	// Lines has a short hash of each line of a block, as in Slip.Lines. Only FingerprintOf sets it.
 	Lines string
 }
 
-// FingerprintOf returns the fingerprint of an entry. It is zero for a key or an element,
-// since those are compared by meaning anyway.
+// FingerprintOf returns the fingerprint of an entry. It is zero for a key or an element: those are compared as parsed
+// values, so their formatting never matters.
 func FingerprintOf(e *Entry, from content.Provider) (_ Fingerprint, err error) {
 	files, tree := content.Tree{{Hash: e.Content, Exec: e.Exec}}, content.Hash{}
 	if e.Kind == Tree {
@@ -42,7 +42,8 @@ func FingerprintOf(e *Entry, from content.Provider) (_ Fingerprint, err error) {
 	return fingerprint, err
 }
 
-// TakeFingerprint is FingerprintOf for the files at an entry's path. A single file has the Path "".
+// TakeFingerprint returns the fingerprint of a tree or single file, whose bytes it gets from read. at is the entry's
+// path. A single file is given as one content.File with an empty Path.
 func TakeFingerprint(at Path, files content.Tree, read func(content.File) ([]byte, error)) (Fingerprint, error) {
 	var words []byte
 	files = slices.Clone(files)
@@ -63,7 +64,8 @@ func TakeFingerprint(at Path, files content.Tree, read func(content.File) ([]byt
 	return Fingerprint{Content: files.Hash(), Words: content.Sum(words).Short()}, nil
 }
 
-// lineMarks returns a short hash for each different line of a block that has words, sorted.
+// lineMarks returns a short hash of each line of text, sorted and without duplicates. It ignores Markdown formatting,
+// and skips lines that have nothing else.
 func lineMarks(text []byte) (marks []string) {
 	for line := range strings.Lines(string(text)) {
 		if words := proseWithoutLayout(line); words != "" {

@@ -15,11 +15,11 @@ var (
 	ErrUnreadable = errors.New("damaged")
 )
 
-// Encode writes a state file, whose first field must be its "version".
+// Encode returns the JSON text of a state file. The first field of T must be "version".
 func Encode[T any](state *T) ([]byte, error) { return EncodeEntries(state, 0) }
 
-// EncodeEntries is Encode for a file that lists about this many entries. It allocates the buffer
-// once, since a growing buffer would copy the file several times.
+// EncodeEntries is Encode for a large file. entries is roughly how many entries the file lists, and sets the size of
+// the buffer, so that the text is not copied as it grows.
 func EncodeEntries[T any](state *T, entries int, options ...json.Options) ([]byte, error) {
 	const perEntry = 288
 	data := bytes.NewBuffer(make([]byte, 0, 4096+entries*perEntry))
@@ -41,8 +41,8 @@ func VersionOf(data []byte) int {
 	return head.Version
 }
 
-// Decode reads the state file data, found at path, if it has this version.
-// Its errors never quote the file, which may hold the user's values.
+// Decode parses data, the content of the state file at path, into state. It fails if the file's format version is not
+// version. Its errors never quote the file, which may hold the user's values.
 func Decode[T any](path string, data []byte, version int, state *T) error {
 	switch found := VersionOf(data); {
 	case found == 0:

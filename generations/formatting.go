@@ -11,8 +11,8 @@ import (
 	"cinch/internal/blocks"
 )
 
-// withoutLayout drops from a file's text what formatters such as Prettier choose for themselves. A file of a type that
-// Prettier leaves alone, such as Python, stays as it is.
+// withoutLayout returns a file's text without the details that a formatter such as Prettier may change, such as white
+// space and quotation marks. A file of a type that Prettier does not format, such as Python, is returned unchanged.
 func withoutLayout(name Path, data []byte) []byte {
 	if strip := layoutStripper(strings.TrimPrefix(name.Ext(), ".")); strip != nil {
 		return []byte(strip(string(data)))
@@ -20,8 +20,8 @@ func withoutLayout(name Path, data []byte) []byte {
 	return data
 }
 
-// layoutStripper returns the function that drops the layout of a language, or nil if Prettier leaves that language
-// alone. A language is named by a file's extension, or as after a Markdown fence.
+// layoutStripper returns the function that removes formatting from text in a language, or nil if Prettier does not
+// format that language. language is a file's extension ("js"), or the name after a Markdown code fence ("javascript").
 func layoutStripper(language string) func(string) string {
 	switch strings.ToLower(language) {
 	case "md", "mdc", "mdx", "markdown":
@@ -67,14 +67,16 @@ func withoutBlankSpace(text string) string {
 	return kept.String()
 }
 
-// listMark matches the start of a line in a quote or a numbered list. Formatters add quoted lines, and count anew.
+// listMark matches the indentation, ">" marks and list number at the start of a Markdown line. Formatters add ">" to
+// the lines of a quote, and renumber lists.
 var listMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[\s>]*(\d+[.)] )?`) })
 
-// proseMarks gives one spelling to the emphasis, quotation marks and escapes of Markdown, and drops bars and fences.
+// proseMarks makes equivalent Markdown equal: *a* and _a_ both become -a-, and 'a' becomes "a". It also removes
+// backslashes, the "|" of tables, and code fences.
 var proseMarks = strings.NewReplacer("*", "-", "_", "-", "'", `"`, `\`, "", "|", " ", "```", " ")
 
-// proseWithoutLayout drops white space, bullets, rules, the numbers of lists, the bars of tables, and the choice of
-// emphasis, quotation marks and escapes.
+// proseWithoutLayout reduces Markdown to its words. It ignores white space, bullets, horizontal rules, list numbers,
+// the "|" of tables, backslashes, and which characters mark emphasis and quotations.
 func proseWithoutLayout(prose string) string {
 	var words []string
 	for word := range strings.FieldsSeq(proseMarks.Replace(listMark().ReplaceAllString(prose, " "))) {
@@ -85,10 +87,10 @@ func proseWithoutLayout(prose string) string {
 	return strings.Join(words, " ")
 }
 
-// respelledNumber matches a number whose case or outer zeros formatters change, such as 0xFF or .50.
+// respelledNumber matches a number that a formatter may spell differently: 0xFF as 0xff, or .50 as 0.5.
 var respelledNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[[:xdigit:]]+|\d*\.\d+`) })
 
-// codeMarks are the marks that formatters add and drop in code.
+// codeMarks removes the punctuation that formatters add to code or take out of it. {" "} is a space in JSX.
 var codeMarks = strings.NewReplacer(",", "", ";", "", "(", "", ")", "", "'", "", `"`, "", `\`, "", `{" "}`, "")
 
 func codeWithoutLayout(code string) string {
@@ -99,18 +101,20 @@ func codeWithoutLayout(code string) string {
 		return strings.TrimSuffix(strings.Trim(number, "0"), ".")
 	})
 	code = strings.Join(strings.Fields(codeMarks.Replace(code)), "")
-	return strings.NewReplacer("=|", "=", ":|", ":", "<|", "<").Replace(code) // the bar before a union's first type
+	return strings.NewReplacer("=|", "=", ":|", ":", "<|", "<").Replace(code) // Prettier may write "T = | A | B"
 }
 
-// closingTag matches what formatters add to close an element.
+// closingTag matches an HTML closing tag, or the "/>" or ">" that ends a tag. Formatters add such tags and slashes.
 var closingTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</[a-z0-9]+>|/>|>`) })
 
-// markupWithoutLayout is for HTML and CSS, in which formatters also change the case of names and colours.
+// markupWithoutLayout removes formatting from HTML and CSS. It ignores case, because formatters change the case of
+// names and colours.
 func markupWithoutLayout(text string) string {
 	return closingTag().ReplaceAllString(codeWithoutLayout(strings.ToLower(text)), "")
 }
 
-// yamlWithoutLayout keeps the structure too, because indentation has a meaning in YAML.
+// yamlWithoutLayout removes formatting from YAML. That removes the indentation, which has a meaning in YAML, so it
+// appends a description of how the values are nested.
 func yamlWithoutLayout(text string) string {
 	words := codeWithoutLayout(strings.ReplaceAll(text, "---", ""))
 	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -122,7 +126,8 @@ func yamlWithoutLayout(text string) string {
 	}
 }
 
-// shapeOf describes how a node's collections are nested, as in "(()(()()))".
+// shapeOf describes how YAML nodes are nested, with a pair of parentheses for each node: [a, [b, c]] gives
+// "(()(()()))".
 func shapeOf(node *yaml.Node) string {
 	var inner strings.Builder
 	for _, child := range node.Content {

@@ -17,11 +17,11 @@ var ErrNoGeneration = errors.New("no such generation")
 // History is one owner's list of generations. Number 0 is the home before cinch.
 type History struct {
 	Current int        `json:"current"`
-	Last    int        `json:"last"` // numbers are never used twice
+	Last    int        `json:"last"` // the highest number given out so far; none is used twice
 	List    []Numbered `json:"list"`
 }
 
-// Numbered is one switch to a generation.
+// Numbered is one item of a History: a generation, with the number that it got when a switch made it live.
 type Numbered struct {
 	Number int          `json:"number"`
 	ID     content.Hash `json:"id"`
@@ -33,12 +33,12 @@ type Numbered struct {
 	RolledBack bool `json:"rolled_back,omitzero"`
 	// Uninstall marks a generation that `uninstall` made.
 	Uninstall bool `json:"uninstall,omitzero"`
-	// HandOver is set if that uninstall left the entries in place, as the user's own.
+	// HandOver is set if `uninstall --keep` made the generation. That leaves the entries in place, as the user's own.
 	HandOver bool         `json:"hand_over,omitzero"`
 	Changes  string       `json:"changes,omitzero"`
-	Origins  content.Hash `json:"origins,omitzero"` // for Store.Origins
-	// Held lists the ids of the owner's originals that cinch keeps out of the home while this
-	// generation is live. A rollback to the generation needs only this list and the manifest.
+	Origins  content.Hash `json:"origins,omitzero"` // the hash to give to Store.Origins
+	// Held lists the ids of the originals, the user's own content that cinch replaced or took over, that cinch holds
+	// while this generation is live. A rollback to the generation needs only this list and the manifest.
 	Held IDs `json:"held,omitempty"`
 	Provenance
 }
@@ -46,7 +46,8 @@ type Numbered struct {
 // IDs is a set of numbers, written as ascending ranges: [[1,3],[7,7]] is 1, 2, 3 and 7.
 type IDs [][2]int
 
-// Append adds a number that is greater than all others. Like append, it may reuse ids.
+// Append adds id, which must be greater than every number in the set. Like append, it may overwrite the receiver's
+// array.
 func (ids IDs) Append(id int) IDs {
 	if last := len(ids) - 1; last >= 0 && ids[last][1] == id-1 {
 		ids[last][1] = id
@@ -61,8 +62,8 @@ func (ids IDs) Has(id int) bool {
 	return i < len(ids) && ids[i][0] <= id
 }
 
-// Provenance describes the commit and the message of a generation. It is not part of the
-// generation's id.
+// Provenance is the git commit of the source that a generation was built from, and the user's message about the
+// generation. It does not affect the generation's id.
 type Provenance struct {
 	Commit  string `json:"commit,omitzero"`
 	Dirty   bool   `json:"dirty,omitzero"`
@@ -88,8 +89,8 @@ func (h *History) Latest(id content.Hash) *Numbered {
 	return nil
 }
 
-// Add gives n the next number and makes it current. Like MoveTo, it does not change earlier copies
-// of h.
+// Add gives n the next number, appends it to the list, and makes it current. Copies of h that were made earlier do not
+// change.
 func (h *History) Add(n Numbered) {
 	h.Last++
 	n.Number, n.Replaced = h.Last, h.Current
@@ -109,11 +110,11 @@ func (h *History) MoveTo(number int) {
 	h.Current = number
 }
 
-// MinPrefix is the fewest digits that name a generation by its id.
+// MinPrefix is the length of the shortest prefix of an id that Resolve accepts.
 const MinPrefix = 4
 
-// Resolve turns a number or an id prefix into a number. A number wins over an id that starts with
-// the same digits. If several numbers have the id, the current number wins, or else the highest.
+// Resolve returns the generation number that ref names. ref is a number or the start of an id, and counts as a number
+// if it could be both. If several numbers have the same id, Resolve prefers the current one, then the highest.
 func (h *History) Resolve(ref string) (int, error) {
 	number, err := strconv.Atoi(ref)
 	if err == nil && strconv.Itoa(number) == ref && (number == 0 || h.Get(number) != nil) {
@@ -151,8 +152,8 @@ func (h *History) Previous() (int, error) {
 	return current.Replaced, nil
 }
 
-// Trim drops the numbers that are neither current, nor among the last keep, nor
-// made at or after since, and returns them.
+// Trim removes old generations from the list, and returns their numbers. It keeps the current generation, the last keep
+// generations, and all that were made at or after since.
 func (h *History) Trim(keep int, since time.Time) (dropped []int) {
 	var kept []Numbered
 	for i, n := range h.List {

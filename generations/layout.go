@@ -9,8 +9,8 @@ import (
 	"cinch/internal/disk"
 )
 
-// directory writes the generation's directory of links, which a person can browse, unless it is
-// complete already.
+// directory writes the directory in which a person can browse the generation: its manifest, and symlinks to the stored
+// files. It does not write a directory that is already complete.
 func (p *putter) directory() error {
 	final := p.store.Path(p.Generation.ID())
 	view := viewOf(&p.Generation.Manifest)

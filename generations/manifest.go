@@ -15,13 +15,14 @@ import (
 	"cinch/internal/value"
 )
 
-// ManifestVersion is the format of manifest.json.
+// ManifestVersion is the version of the format of manifest.json.
 const ManifestVersion = 1
 
 // DefaultOwner is the owner of a source that names none.
 const DefaultOwner = "dotfiles"
 
-// OwnerInWords names an owner in a sentence. The default owner's name means nothing to a person.
+// OwnerInWords returns the name to use for an owner in a message. DefaultOwner becomes "your setup", because users
+// never chose the name "dotfiles" and would not recognise it.
 func OwnerInWords(owner string) string {
 	if owner == DefaultOwner {
 		return "your setup"
@@ -41,8 +42,8 @@ type Manifest struct {
 	// or a LegacySearch names.
 	Documents map[Path]Document `json:"documents"`
 	Entries   []Entry           `json:"entries"`
-	// LegacyMarkers identify what the owner installed before it used cinch,
-	// in the places that each target's LegacySearches list.
+	// LegacyMarkers are strings that identify the hooks and files that the owner, a tool, installed before it used
+	// cinch. A switch looks for them in the places that each target's LegacySearches list.
 	LegacyMarkers []string      `json:"legacy_markers,omitempty"`
 	Notes         []Note        `json:"notes,omitempty"`
 	DroppedHooks  []DroppedHook `json:"dropped_hooks,omitempty"`
@@ -50,30 +51,32 @@ type Manifest struct {
 
 // Target is one config home of one agent, or one agent in a project.
 type Target struct {
-	// ID is the agent's id for its standard home, else "AGENT@HOME".
+	// ID is the agent's id, such as "claude". If Custom is set, it is "AGENT@HOME".
 	ID    string `json:"id"`
 	Agent string `json:"agent"`
-	Home  Path   `json:"home"` // written as an entry's path is
-	// Custom is set when the home is named by a variable or a profile.
+	Home  Path   `json:"home"`
+	// Custom is set if an environment variable or a profile chooses the home, instead of the agent's default.
 	Custom   bool     `json:"custom,omitzero"`
 	Profiles []string `json:"profiles,omitempty"`
 	// Skipped is set for an agent that is not installed; it has no entries.
 	Skipped bool `json:"skipped,omitzero"`
-	// Removed is set for a target that an uninstall lists only for its LegacySearches.
+	// Removed is set for a target that is being uninstalled. The manifest lists it only so that the switch still runs
+	// its LegacySearches.
 	Removed        bool              `json:"removed,omitzero"`
-	Traits         map[string]Traits `json:"traits,omitempty"` // by section
+	Traits         map[string]Traits `json:"traits,omitempty"` // by section of the source, such as "skills"
 	LegacySearches []LegacySearch    `json:"sweeps,omitempty"`
 	// Definition is the text of the agent's definition, unless that is built in. It
 	// lets the commands that read a home work without the source.
 	Definition string `json:"definition,omitzero"`
 }
 
-// Traits is how an agent treats the entries of one section.
+// Traits describes how an agent treats the entries from one section of the source, such as "mcp_servers".
 type Traits struct {
 	// AgentFields are fields that the agent itself saves into a value. They
 	// are kept, and never count as an edit.
 	AgentFields []string `json:"agent_fields,omitempty"`
-	// Defaults are fields that mean the same whether present or absent.
+	// Defaults has the values that the agent assumes for absent fields. A field with such a value counts as absent, so
+	// adding or removing it is not an edit.
 	Defaults   map[string]value.JSON `json:"defaults,omitempty"`
 	DisabledBy []DisableRule         `json:"off,omitempty"`
 }
@@ -92,25 +95,29 @@ const (
 // Document is how an agent treats one shared file.
 type Document struct {
 	Format Format `json:"format"`
-	// Lock is set when the agent holds the directory PATH.lock as it writes.
+	// Lock is set if the agent locks the file while it writes, by creating a directory named like the file plus
+	// ".lock".
 	Lock bool `json:"lock,omitzero"`
-	// NoBOM and NoTrailingCommas name forms that the agent cannot read.
+	// NoBOM and NoTrailingCommas are set if the agent cannot read a file with a byte order mark, or with trailing
+	// commas.
 	NoBOM            bool `json:"no_bom,omitzero"`
 	NoTrailingCommas bool `json:"no_trailing_commas,omitzero"`
 	// Seed is the text that a new file starts from.
 	Seed string `json:"seed,omitzero"`
 	// Notice is a comment for the top of a block, which says where to edit its text.
 	Notice string `json:"notice,omitzero"`
-	// FoldLists keeps a JSON file's short lists on one line, as Prettier does, if the file has them so.
+	// FoldLists makes cinch write a JSON file's short lists on one line, as Prettier does. It applies only to a new
+	// file, or one that is already formatted that way.
 	FoldLists bool `json:"fold_lists,omitzero"`
-	// Gap is set if the agent identifies nested elements by their position. A removed group that is
-	// not the last is replaced by Gap, so that the later groups keep their positions.
+	// Gap is set if the agent identifies nested elements (see Entry.Nest) by their position, as Codex does with hooks.
+	// A removed group that is not the last is replaced by Gap, so that the later groups keep their positions.
 	Gap value.JSON `json:"gap,omitzero"`
-	// Filler replaces a removed element that is not the last of its group, for the same reason.
+	// Filler replaces a removed element that is not the last of its group, so that the later elements keep their
+	// positions.
 	Filler value.JSON `json:"filler,omitzero"`
 }
 
-// LegacySearch is a place to search for legacy markers.
+// LegacySearch is a place in which to look for Manifest.LegacyMarkers.
 type LegacySearch struct {
 	// Path is a shared file, or a pattern of path.Match for whole files.
 	Path Path `json:"path"`
@@ -150,14 +157,14 @@ func (o Origin) String() string {
 	return fmt.Sprintf("%s:%d", o.File, o.Line)
 }
 
-// Origins says, by target and then by item, where items are written down.
+// Origins says where in the source each item is defined. Its keys are a target's ID, and then an item.
 type Origins map[string]map[string][]Origin
 
 // Generation is a manifest with its contents.
 type Generation struct {
 	Manifest Manifest
 	Contents content.Provider
-	Origins  Origins // outside the hash; only a fresh build has them
+	Origins  Origins // not part of the id; nil in a generation that Store.Get returns
 	encoded  func() encodedManifest
 }
 

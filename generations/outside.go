@@ -12,14 +12,15 @@ import (
 // ErrOutside means that a project's file is a link to something outside the project.
 var ErrOutside = errors.New("a link leads it out of the project; put a copy in the link's place")
 
-// IsProjectFile reports whether a path lies below a project's root, and not in .git. Neither path may hold a link.
+// IsProjectFile reports whether path lies below a project's root, and not in .git. Both root and path must have their
+// symlinks resolved.
 func IsProjectFile(root, path string) bool {
 	rest, inside := Below(root, path)
 	return inside && !slices.Contains(strings.Split(strings.ToLower(rest), "/"), ".git")
 }
 
-// LeadsOutside reports whether a path starts in the project, and links lead it out of the project's files.
-// A repository is not trusted, so no command reads such a path.
+// LeadsOutside reports whether path is inside the project as written, but resolves through symlinks to somewhere
+// outside the project or in .git. A repository is not trusted, so no command reads such a path.
 func (s Site) LeadsOutside(path Path) bool {
 	if s.Project == "" {
 		return false
@@ -27,7 +28,7 @@ func (s Site) LeadsOutside(path Path) bool {
 	root, rootErr := filepath.EvalSymlinks(s.Project)
 	real, err := filepath.EvalSymlinks(s.Abs(path))
 	if rootErr != nil || err != nil {
-		return false // the read itself then fails
+		return false // a path that cannot be resolved cannot be read either
 	}
 	_, inProject := Below(s.Project, s.Abs(path))
 	_, inRoot := Below(root, s.Abs(path))

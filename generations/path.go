@@ -6,8 +6,8 @@ import (
 )
 
 // Path is a file or directory, written as manifests, ledgers and messages write it: "~/..." below the user's home,
-// relative to the root in a project, and absolute elsewhere. The operating system cannot open a Path. Site.Abs turns
-// it into a string for that, and Site.Short turns such a string back.
+// relative to the root in a project, and absolute elsewhere. The operating system cannot open a Path. Site.Abs turns a
+// Path into an absolute path, and Site.Short does the reverse.
 type Path string
 
 // Join returns the path of something below the directory p.

@@ -13,11 +13,12 @@ import (
 	"cinch/generations/content"
 )
 
-// Placeholders appear in a manifest's keys, values and commands, and in Template files. A switch
-// replaces them with values that a build does not know. A source may not contain Mark+"home".
+// Placeholders appear in a manifest's keys, values and commands, and in Template files. A switch replaces them with
+// values that a build does not know, such as the path of the home. Each starts with Mark. A source may not contain
+// "⟦home", which would be taken for a placeholder.
 const (
 	Mark = "⟦"
-	// Home is the home's path as it is.
+	// Home stands for the path of the user's home, without any quoting.
 	Home = Mark + "home⟧"
 	// HomeInWord, HomeInDouble and HomeInSingle are the home's path in a shell
 	// line: outside quotes, inside double quotes and inside single quotes.
@@ -30,7 +31,7 @@ const (
 	Position = Mark + "position⟧"
 )
 
-// Site is where generations take effect: a home and, in project scope, a root.
+// Site has the directories that a Path is relative to: the user's home and, in a project, the project's root.
 type Site struct {
 	Home    string
 	Project string
@@ -47,7 +48,7 @@ func (s Site) Abs(path Path) string {
 	return filepath.Join(s.Project, string(path))
 }
 
-// Short writes an absolute path as an entry's path is written.
+// Short turns an absolute path into a Path, such as "~/.claude". It is the reverse of Abs.
 func (s Site) Short(path string) Path {
 	if rest, ok := Below(s.Project, path); ok && s.Project != "" {
 		return Path(filepath.Join(".", rest))
@@ -58,7 +59,8 @@ func (s Site) Short(path string) Path {
 	return Path(path)
 }
 
-// Command writes a command line for the site's scope, in backticks, as messages quote one.
+// Command returns a cinch command line in backticks, for a message. In a project it adds --project, so "switch" becomes
+// "`cinch switch --project`".
 func (s Site) Command(words string) string {
 	if s.Project != "" {
 		words += " --project"
@@ -134,7 +136,7 @@ func (s Site) placeholders() [4][2]string {
 
 var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@%+:,./-]+$`) })
 
-// ShellWord quotes text as one word of a POSIX shell, newlines and all.
+// ShellWord quotes text as one word for a POSIX shell. The text may contain newlines.
 func ShellWord(text string) string {
 	if plainWord().MatchString(text) {
 		return text

@@ -19,14 +19,14 @@ type Put struct {
 	Generation *Generation
 	// Batch takes the writes; the generation is durable once it is flushed.
 	Batch *disk.Batch
-	// Temp is a directory of the caller's, on the store's file system.
+	// Temp is a directory for temporary files, on the store's file system. The caller creates and removes it.
 	Temp string
-	// RenderShared, if set, asks for the directory in which a person can browse the
-	// generation. It renders one target's entries of one shared file.
+	// RenderShared, if set, makes Put also write the directory in which a person can browse the generation. It returns
+	// the text of a shared file that has only the given entries, which all belong to one target.
 	RenderShared func(entries []*Entry) ([]byte, error)
-	// Live lists, by item, content that is known to be stored durably. Put does not check that
-	// content again, and an item's new tree hard-links the unchanged files of its live tree. Put
-	// checks any other object that it finds in the store, and replaces it if it is damaged.
+	// Live lists, by item, the hashes of the content that is live now, and so is already stored durably. Put does not
+	// check that content again. It checks anything else that it finds in the store, and replaces what is damaged. A new
+	// version of an item's tree hard-links the unchanged files of the live version.
 	Live map[string][]content.Hash
 }
 
@@ -36,11 +36,11 @@ type putter struct {
 	temps atomic.Int64
 }
 
-// Put stores a generation, and returns the hash that its origins are kept
-// under. Each object appears by one rename, so other processes see it whole.
+// Put stores a generation, and returns the hash to give to Store.Origins. Each file or tree enters the store by one
+// rename, so other processes never see it half written.
 func (s *Store) Put(request Put) (origins content.Hash, err error) {
 	p := &putter{Put: request, store: s}
-	// Creating and renaming files is faster in a small directory, so each Put has its own.
+	// Creating and renaming files is faster in a small directory, so each Put makes its own directory inside Temp.
 	p.Temp += "/objects-" + p.Generation.ID().Short()
 	if err := p.Batch.Mkdir(p.Temp, 0o700); err != nil {
 		return origins, err

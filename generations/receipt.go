@@ -13,13 +13,13 @@ import (
 	"cinch/generations/content"
 )
 
-// A project's outputs are committed but its ledger is not, so the receipt is how a
-// fresh clone or another branch knows which of them cinch wrote.
+// The files that cinch writes in a project are committed, but the ledger is not. So a committed receipt tells a fresh
+// clone, or another branch, which entries cinch wrote.
 //
-// Any one file that lists the entries would conflict when two branches add entries at
-// the same line, or change the same entry. So the receipt is a directory with one slip
-// for each entry. A slip is named after its content, so it is only ever added or removed,
-// and git merges that. The file beside the directory holds nothing but the version.
+// A single file that listed all entries would cause merge conflicts when two branches add entries at the same line, or
+// change the same entry. So the receipt is a directory with one file, a slip, for each entry. A slip is named after its
+// content, so it is only ever added or removed, which git merges without a conflict. The JSON file beside the directory
+// holds only the format version.
 
 // ReceiptItem is the Item of the receipt's own entries: its file and its directory.
 const ReceiptItem = "receipt"
@@ -42,12 +42,14 @@ func ReceiptPath(owner string) Path { return ReceiptDir(owner) + ".json" }
 
 // Slip is the receipt's description of one entry.
 type Slip struct {
-	// Entry has the Content of its Fingerprint, so that every checkout writes the same slip.
+	// Entry is the entry, with its Content replaced by Fingerprint.Content. That hash ignores line ends, so a checkout
+	// with CRLF writes the same slip as one with LF.
 	Entry    Entry    `json:"entry"`
 	Document Document `json:"document,omitzero"`
-	// Words is the Words of the entry's Fingerprint. A receipt of version 1 has none.
+	// Words is the entry's Fingerprint.Words, a hash that ignores formatting. A receipt of version 1 has none.
 	Words string `json:"words,omitzero"`
-	// Lines is set for a block. It has the lineMarks of its text, with spaces between them.
+	// Lines is set for a block. It has a short hash of each line of the block's text, separated by spaces.
+	// CouldBeMerged uses them to recognise a block that git has merged.
 	Lines string `json:"lines,omitzero"`
 }
 
@@ -99,10 +101,9 @@ func (m *Manifest) addReceipt(from content.Provider) (content.Provider, error) {
 	return set, nil
 }
 
-// encode returns the name and text of a slip's file. The text is JSON, cut into lines that each end
-// in the slip's id. Git detects renames by comparing lines, or parts of 64 bytes. Two slips have
-// none of those in common, so git never sees one slip as a rename of another, which could cause a
-// merge conflict.
+// encode returns the name and text of a slip's file. The text is JSON, cut into short lines that each end in the slip's
+// id. Git detects renames by looking for equal lines, or equal pieces of 64 bytes. Because of the ids, two slips share
+// none, so git never takes one for a rename of another, which could cause a merge conflict.
 func (s Slip) encode() (name string, text []byte, err error) {
 	const width = 48
 	data, err := json.Marshal(s, json.Deterministic(true))
@@ -127,7 +128,8 @@ func ParseSlip(text []byte) (s Slip, ok bool) {
 	return s, json.Unmarshal(data, &s) == nil && s.isValid()
 }
 
-// ParseReceipt reads the file at ReceiptPath. In version 1 that file held the slips itself.
+// ParseReceipt parses the file at ReceiptPath. A file of version 1 lists the entries itself, and ParseReceipt returns
+// them as slips. For the current version it only checks the version, and returns no slips.
 func ParseReceipt(path string, data []byte) (slips []Slip, err error) {
 	var old struct {
 		Documents map[Path]Document `json:"documents"`

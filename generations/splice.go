@@ -14,9 +14,8 @@ func Empty(owner string, project bool) (*Generation, error) {
 	return New(Manifest{Owner: owner, Project: project}, &content.Set{}, nil)
 }
 
-// Splice returns a generation that takes the targets for which chosen is true from g, and all other
-// targets from rest. If the result equals g or rest, Splice returns that generation, so the id is
-// kept.
+// Splice returns a generation that takes the targets for which chosen is true from g, and all other targets from rest.
+// If the result has the same content as g or rest, Splice returns g or rest itself, so that no new id appears.
 func (g *Generation) Splice(rest *Generation, chosen func(Target) bool) (*Generation, error) {
 	mixed, err := g.splice(rest, chosen)
 	if err != nil {

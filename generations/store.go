@@ -36,15 +36,15 @@ var ErrDamaged = errors.New("the store is damaged")
 
 var errMissing = errors.New("is missing")
 
-// Store keeps generations and their contents, each once, under their hashes.
-// It is a content.Provider that checks everything it gives out.
+// Store keeps generations and their contents, each once, under their hashes. It is a content.Provider, and checks the
+// hash of everything that it reads.
 type Store struct {
 	Dir   string
 	Cache *content.Cache // may be nil
 }
 
-// objectName keeps half of the hash, so that a generation's links to its
-// objects stay short enough to need no disk block of their own.
+// objectName returns the name of a stored file or tree: the first half of its hash. A symlink to such a short name fits
+// in its inode, and needs no disk block of its own.
 func objectName(h content.Hash) string { return h.String()[:32] }
 
 func (s *Store) treePath(h content.Hash) string { return s.Dir + "/" + treesDir + "/" + objectName(h) }
@@ -53,10 +53,11 @@ func (s *Store) filePath(h content.Hash) string { return s.Dir + "/" + filesDir 
 func (s *Store) archivePath(h content.Hash) string   { return s.treePath(h) + archiveSuffix }
 func (s *Store) manifestPath(id content.Hash) string { return s.Path(id) + manifestSuffix }
 
-// Path is the directory in which a person can browse the generation, if a Put has asked for one.
+// Path returns the directory in which a person can browse the generation. The directory exists only if the generation
+// was stored with Put.RenderShared set.
 func (s *Store) Path(id content.Hash) string { return s.Dir + "/" + generationsDir + "/" + id.String() }
 
-// Dirs lists the directories that the store needs before it is locked.
+// Dirs lists the store's directories, which the caller must create before it calls Lock.
 func (s *Store) Dirs() (dirs []string) {
 	for _, dir := range []string{generationsDir, treesDir, filesDir, tempDir} {
 		dirs = append(dirs, s.Dir+"/"+dir)
@@ -64,7 +65,7 @@ func (s *Store) Dirs() (dirs []string) {
 	return dirs
 }
 
-// Lock locks the store: shared for its users, exclusive for Collect.
+// Lock locks the store. Collect needs the exclusive lock, and all other work needs only the shared one.
 func (s *Store) Lock(ctx context.Context, exclusive bool, wait time.Duration) (unlock func(), err error) {
 	unlock, err = disk.Lock(ctx, s.Dir+"/store.lock", exclusive, wait)
 	if errors.Is(err, disk.ErrLocked) {
@@ -160,7 +161,8 @@ func (s *Store) Check(e *Entry) error {
 
 func (e *Entry) holdsTree() bool { return e.Kind == Tree || e.Kind == Registration }
 
-// Get opens a stored generation. Release 0.1.0 kept its manifest only in its directory.
+// Get reads a stored generation. It looks for the manifest in ID.json, and then in ID/manifest.json, which is the only
+// copy that release 0.1.0 wrote.
 func (s *Store) Get(id content.Hash) (*Generation, error) {
 	g, fileErr := s.readManifest(s.manifestPath(id), id)
 	if fileErr == nil {
@@ -185,7 +187,7 @@ func (s *Store) readManifest(path string, id content.Hash) (*Generation, error) 
 	return g, nil
 }
 
-// Origins reads what Put stored of a generation's origins.
+// Origins reads a generation's Origins from the store. h is the hash that Put returned.
 func (s *Store) Origins(h content.Hash) (origins Origins, err error) {
 	data, err := content.Read(s, content.Hash{}, content.File{Hash: h})
 	if err == nil {

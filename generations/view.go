@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// link is one symlink of a generation's directory.
+// link is one symlink in the directory in which a person can browse a generation; see Store.Path.
 type link struct {
 	path string // below the generation's directory
-	to   string // relative to the store's directory or, if within is set, to the generation's
+	to   string // the target, relative to the store's directory, or to the generation's if within is set
 	// within marks a link to a directory of the same generation.
 	within bool
 }
@@ -22,8 +22,7 @@ func (l link) target() string {
 	return strings.Repeat("../", up) + l.to
 }
 
-// Within names an entry's path from its target's point of view: relative to the
-// target's home if it lies inside, else as it is.
+// Within returns entryPath relative to the target's home, or unchanged if it does not lie inside that home.
 func (t Target) Within(entryPath Path) Path {
 	if rest, ok := entryPath.Below(t.Home); ok && rest != "" {
 		return Path(rest)
@@ -34,7 +33,7 @@ func (t Target) Within(entryPath Path) Path {
 // view is what a generation's directory shows: each target's files, below a
 // directory named for the target.
 type view struct {
-	links []link // to entries' contents
+	links []link // symlinks to the stored files and trees
 	// shared has the entries of each shared file, by the file's path. order lists those paths.
 	shared map[string][]*Entry
 	order  []string
@@ -88,9 +87,9 @@ func (p *putter) render(v view) (links []link, err error) {
 	return links, nil
 }
 
-// linkEqualDirs replaces a directory of links by one link to an earlier directory with the same
-// links, so that skills which several targets share are listed once. A directory above one of
-// sharedFiles holds more than links, and is not replaced.
+// linkEqualDirs replaces a directory of links by one link to an earlier directory with the same links, so that skills
+// which several targets share are listed once. It leaves a directory that holds anything else: a subdirectory, or one
+// of sharedFiles.
 func linkEqualDirs(links []link, sharedFiles []string) []link {
 	var dirs []string
 	children := map[string][]link{}

@@ -2,9 +2,9 @@ package content
 
 import "cinch/internal/disk"
 
-// Ahead checks the subdirectories of one parent against the cache early, before they are listed.
-// The next listing of a checked directory makes no stat, so it shows the directory as it was at the
-// check. Ahead is safe for concurrent use, and a nil Ahead checks nothing.
+// Ahead compares the subdirectories of one parent with the cache before they are listed, so that this work can run
+// beside other work. The next listing of a directory that matched trusts the result, and misses any change since. Ahead
+// is safe for concurrent use, and a nil Ahead checks nothing.
 type Ahead struct {
 	cache   *Cache
 	parent  string
@@ -13,8 +13,8 @@ type Ahead struct {
 	filter  *Filter
 }
 
-// Ahead keeps parent open until Close. If inspect is set, Check calls it, and the next Follow of a
-// checked directory does not call its own Inspect for the same files.
+// Ahead returns an Ahead for the subdirectories of parent, and keeps parent open until Close. If inspect is set, Check
+// calls it on each file and directory, and the next Follow of a checked directory skips its own Inspect.
 func (c *Cache) Ahead(parent string, inspect Inspect) *Ahead {
 	return c.AheadFiltered(parent, inspect, nil)
 }
@@ -31,9 +31,9 @@ func (c *Cache) AheadFiltered(parent string, inspect Inspect, filter *Filter) *A
 	return &Ahead{c, parent, open, inspect, filter}
 }
 
-// Check reports whether the subdirectory name still matches the cache, and holds the regular file
-// needed, unless needed is "". It returns false for a directory that this run has checked or listed
-// already.
+// Check reports whether the subdirectory name still matches the cache. If needed is not empty, the subdirectory must
+// also have a regular file at that path, such as SKILL.md. Check returns false for a directory that this run has
+// checked or listed already.
 func (a *Ahead) Check(name, needed string) bool {
 	if a == nil {
 		return false
@@ -51,7 +51,7 @@ func (a *Ahead) Check(name, needed string) bool {
 	return r.state.CompareAndSwap(unused, checkedAhead)
 }
 
-// Close releases the parent.
+// Close closes the parent directory.
 func (a *Ahead) Close() {
 	if a != nil {
 		a.open.Close()

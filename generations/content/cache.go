@@ -12,18 +12,19 @@ type Cache struct {
 	path    string
 	mu      sync.RWMutex
 	records map[string]*record
-	// changed lists the keys whose records the file lacks.
+	// changed lists the keys of the records that are new or changed, and not yet saved to the file.
 	changed []string
 	// roomToAppend is how many more records may be appended to the file before it is written anew.
 	roomToAppend int
 }
 
 type record struct {
-	data  nodes // or, under a Memo's key, what was derived
+	data  nodes // a listing, or the bytes that Memo has cached
 	state atomic.Uint32
 }
 
-// The states of a record in one run.
+// The states of a record in one run. checkedAhead means that Ahead.Check has found the record up to date, and
+// inspectedAhead that an Inspect function has accepted its files too.
 const (
 	unused = iota
 	checkedAhead
@@ -69,7 +70,7 @@ func (c *Cache) record(key string) *record {
 	return c.records[key]
 }
 
-// use marks the record of a path as used. It returns the record's nodes and its earlier state.
+// use marks the record of a path as used. It returns the record's cached listing, and the state that it had before.
 func (c *Cache) use(path string) (known nodes, state uint32) {
 	if r := c.record(path); r != nil {
 		return r.data, r.state.Swap(used)

@@ -13,8 +13,8 @@ import (
 )
 
 // The cache's file is cacheHeader, followed by batches of records. A batch starts with three numbers of four bytes: a
-// checksum of the rest, the size of its records, and their count. A later record replaces an earlier one with the same
-// key, so a run that has changed a few records only appends them.
+// checksum of the rest of the batch, the size of its records in bytes, and their count. A later record replaces an
+// earlier one with the same key, so a run that has changed a few records only appends them.
 const (
 	cacheHeader = "cinch cache 3\n"
 	cacheLimit  = 1 << 30
@@ -41,7 +41,7 @@ func (c *Cache) read() {
 		c.roomToAppend -= count
 	}
 	if len(rest) > 0 {
-		c.roomToAppend = 0 // nothing is read after a damaged batch
+		c.roomToAppend = 0 // a batch appended after a damaged one would never be read, so Save must rewrite the file
 	}
 }
 
@@ -95,8 +95,8 @@ func (c *Cache) Save() error {
 	return c.writeAll()
 }
 
-// writeAll replaces the file. Records that this run did not use are kept until they are most of the cache, so that
-// different owners and commands do not drop each other's records.
+// writeAll writes the whole cache file anew. It keeps the records that this run did not use, since another owner or
+// command may need them. It drops them only once they far outnumber the used ones.
 func (c *Cache) writeAll() error {
 	var keys, unusedKeys []string
 	for key, r := range c.records {
@@ -112,7 +112,8 @@ func (c *Cache) writeAll() error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	// Truncating, or renaming over it, would make ext4 flush the file at once.
+	// Remove the old file first. If it were truncated or replaced by a rename, ext4 would write the new data to disk at
+	// once, which is slow.
 	_ = os.Remove(c.path)
 	c.roomToAppend = len(keys) / 4
 	return os.WriteFile(c.path, c.appendBatch([]byte(cacheHeader), keys), 0o600)

@@ -9,14 +9,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// IgnoreFile is the only kind of ignore file that counts, and MaxIgnoreFile bounds its size.
+// IgnoreFile is the name of the only ignore file that a Filter reads. MaxIgnoreFile is its largest allowed size.
 const (
 	IgnoreFile    = ".gitignore"
 	MaxIgnoreFile = 8 << 20
 )
 
-// IsIgnoreFile reports whether a directory entry is an ignore file. Git does not read a link of
-// that name.
+// IsIgnoreFile reports whether a directory entry is a .gitignore file. A symlink of that name does not count, because
+// git does not follow it.
 func IsIgnoreFile(entry fs.DirEntry) bool {
 	return entry.Name() == IgnoreFile && entry.Type().IsRegular()
 }
@@ -33,27 +33,30 @@ func IsEnvFile(file string) bool {
 // git would ignore. The zero Filter leaves out env files only, and a nil Filter
 // nothing. A Filter never changes, so it is safe for concurrent use.
 type Filter struct {
-	// Gitignore makes the ignore files inside the tree count.
+	// Gitignore makes the filter obey the .gitignore files inside the tree.
 	Gitignore bool
-	// Needed is the path in the tree of a required file, such as SKILL.md. Rules that would leave
-	// that file out are meant to ignore the whole tree, so the filter does not apply them.
+	// Needed is the path in the tree of a required file, such as SKILL.md. Rules that hide this file, such as "*", are
+	// meant to keep the whole tree out of git, and not to select its files. So the filter does not apply them.
 	Needed string
 
 	rules  []ignoreRule // the later ones win
-	digest string       // of the files that the rules come from
+	digest string       // a hash of the ignore files that the rules come from
 }
 
 // ignoreRule is one line of an ignore file.
 type ignoreRule struct {
 	dir, glob         string // dir is empty or ends in a slash
 	negated, onlyDirs bool
-	// anyDepth is set if glob is for the last name of a path, and not for all of the path below dir.
+	// anyDepth is set if glob has no slash, as in "*.log", and so matches a name at any depth below dir. Otherwise glob
+	// must match the whole path from dir.
 	anyDepth bool
-	// end is the plain text that every match ends in. Most paths fail on it, which is much faster than matching.
+	// end is the text that every match ends in, such as ".log" for "*.log". Checking it first rules out most paths much
+	// faster than matching glob.
 	end string
 }
 
-// With returns the filter with the rules of the ignore file in dir, which holds text.
+// With returns a copy of the filter with the rules of one more ignore file. dir is the directory of that file, and text
+// is its content.
 func (f Filter) With(dir string, text []byte) *Filter {
 	f.rules, f.digest = slices.Clone(f.rules), Sum([]byte(f.digest+dir+"\x00"+string(text))).Short()
 	prefix := strings.TrimPrefix(strings.TrimSuffix(dir, "/")+"/", "./")
@@ -70,7 +73,7 @@ func (f Filter) With(dir string, text []byte) *Filter {
 		glob, rule.negated = strings.CutPrefix(glob, "!")
 		glob, rule.onlyDirs = strings.CutSuffix(glob, "/")
 		rule.anyDepth = !strings.Contains(glob, "/")
-		if strings.HasSuffix(glob, "/**") { // to git, a/** is what a holds, and not a itself
+		if strings.HasSuffix(glob, "/**") { // in git, a/** matches what is inside a, but not a itself
 			glob += "/*"
 		}
 		rule.glob = escapeBraces.Replace(strings.TrimPrefix(glob, "/"))
@@ -80,8 +83,8 @@ func (f Filter) With(dir string, text []byte) *Filter {
 	return &f
 }
 
-// Skips reports whether the filter leaves out the file or directory at a clean
-// path, given that it leaves out no directory above it.
+// Skips reports whether the filter leaves out the file or directory at a clean path. It does not check the directories
+// above the path; Ignores does.
 func (f *Filter) Skips(file string, isDir bool) bool {
 	if f == nil {
 		return false
@@ -112,9 +115,8 @@ func (f *Filter) Ignores(file string, isDir bool) bool {
 	return above != file && (f.Skips(file, isDir) || f.Ignores(above, true))
 }
 
-// Enter returns the filter for the names in a directory of a tree. The text is
-// that of the directory's ignore file, or nil. In the tree's top directory, it
-// drops the rules that ignore the tree as a whole.
+// Enter returns the filter for the names in dir, a directory of a tree. text is the content of dir's ignore file, or
+// nil. If dir is the top of the tree, Enter drops rules that would hide the whole tree or the Needed file.
 func (f *Filter) Enter(dir string, isTop bool, text []byte) *Filter {
 	if f == nil || !f.Gitignore {
 		return f

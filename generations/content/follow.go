@@ -9,8 +9,8 @@ import (
 	"cinch/internal/disk"
 )
 
-// MaxLinks bounds the links that are followed in one tree, since links that
-// lead to more links multiply a tree's size without a loop.
+// MaxLinks limits how many symlinks are followed in one tree. Even without a loop, links to directories that hold more
+// links can make a tree grow exponentially.
 const MaxLinks = 10_000
 
 // Follow is Follower.List with no filter.
@@ -18,18 +18,18 @@ func (c *Cache) Follow(dir string, allow func(link, real string) error, inspect 
 	return Follower{Cache: c, Allow: allow, Inspect: inspect}.List(dir)
 }
 
-// Follower lists a directory as a reader sees it, through links.
+// Follower lists a directory and follows its symlinks, so that a linked file or directory counts as part of the tree.
 type Follower struct {
 	Cache *Cache
 	// Allow may refuse a link, given the real path that it leads to.
 	Allow func(link, real string) error
-	// Inspect, if it is set, is given everything that is listed.
+	// Inspect, if it is set, is called for each file and directory, and may refuse it.
 	Inspect Inspect
 	// Filter, if it is set, returns the filter for the top directory, and for each directory that a
 	// link leads to.
 	Filter func(dir string) (*Filter, error)
-	// Broken, if it is set, is given each link that dangles or is refused. The
-	// link is then left out, and is no error.
+	// Broken, if it is set, is called for each link that leads nowhere or that Allow refuses. Such a link is then left
+	// out instead of causing an error.
 	Broken func(link string)
 	// Scan, if it is set, runs on the files that have to be read for their hashes.
 	Scan *Scan
@@ -37,8 +37,8 @@ type Follower struct {
 	links int
 }
 
-// List lists dir. A link that dangles or loops, a special file and an
-// unreadable one are errors.
+// List returns the files below dir. It fails on a link that leads nowhere or into a loop, on a special file such as a
+// FIFO, and on an unreadable file.
 func (f Follower) List(dir string) (Tree, error) { return f.follow(dir, nil) }
 
 func (f *Follower) follow(dir string, above []string) (_ Tree, err error) {
@@ -69,8 +69,8 @@ func (f *Follower) follow(dir string, above []string) (_ Tree, err error) {
 	return Sorted(files), nil
 }
 
-// followLink lists the file or directory that a link leads to. Above holds the real paths of the
-// links that were followed to get here, to detect a loop.
+// followLink lists the file or directory that a link leads to. To detect a loop, it takes in above the real paths of
+// the directories that earlier links led to on the way here.
 func (f *Follower) followLink(link string, above []string) (Tree, error) {
 	real, err := filepath.EvalSymlinks(link)
 	if err != nil {

@@ -20,7 +20,7 @@ const (
 	ignoreFile // a .gitignore, recorded only so that a change to it is detected
 )
 
-// node is one name below a scanned directory.
+// node is what the cache knows of one file, directory or link in a listed directory.
 type node struct {
 	File
 	kind  nodeKind
@@ -35,14 +35,14 @@ func stampOf(info disk.Info) stamp {
 	var s uint64
 	modified, changed := uint64(info.Modified.UnixNano()), uint64(info.Changed.UnixNano())
 	for _, word := range [...]uint64{uint64(info.Size), info.Inode, modified, changed} {
-		s = bits.RotateLeft64((s^word)*0x9e3779b97f4a7c15, 31) // one-to-one, so a change of one word always shows
+		s = bits.RotateLeft64((s^word)*0x9e3779b97f4a7c15, 31) // reversible, so a change of any one word changes s
 	}
 	return stamp(s)
 }
 
-// stampAt returns the stamp of a file whose bytes are read no earlier than seen. A file that
-// changed just before seen could change again with the same times, so it gets the zero stamp and is
-// read again next time.
+// stampAt returns the stamp to cache for a file. seen is a time just before the file's bytes are read. A file that
+// changed just before seen could change again and keep the same timestamps, so it gets the zero stamp and is read again
+// next time.
 func stampAt(info disk.Info, seen time.Time) stamp {
 	if !olderThanTick(info.Changed, seen) {
 		return 0
@@ -55,7 +55,7 @@ func stampAt(info disk.Info, seen time.Time) stamp {
 func olderThanTick(last, seen time.Time) bool {
 	tick := 11 * time.Millisecond // the slowest kernel timer, 100 Hz
 	if last.Nanosecond() == 0 {
-		tick = 2 * time.Second // a file system that keeps whole seconds, or even ones
+		tick = 2 * time.Second // some file systems round times to one or two seconds
 	}
 	return seen.Sub(last) > tick
 }
@@ -98,8 +98,8 @@ func (list nodes) all(yield func(node) bool) {
 	}
 }
 
-// match reports whether the directory name below at still matches the nodes, and inspect accepts
-// all of them. An added or removed file is detected too, since it changes the stamp of its
+// match reports whether the directory name, inside the open directory at, is unchanged since the nodes were cached, and
+// inspect accepts everything in it. An added or removed file is detected too, since it changes the stamp of its
 // directory.
 func (list nodes) match(at disk.Dir, name string, inspect Inspect) bool {
 	for n := range list.all {
@@ -114,8 +114,8 @@ func (list nodes) match(at disk.Dir, name string, inspect Inspect) bool {
 	return list.isDirectory()
 }
 
-// isDirectory reports whether the first node's path is ".". The record of a single file has the
-// path "".
+// isDirectory reports whether the nodes describe a directory, and not a single file. The first node of a directory has
+// the path ".", which is encoded after its length, 1.
 func (list nodes) isDirectory() bool { return strings.HasPrefix(string(list), "\x01.") }
 
 // matchPath is match for the directory at a path. It returns false if dir is a link.

@@ -12,18 +12,18 @@ import (
 	"cinch/internal/disk"
 )
 
-// Listing is what a directory holds, with no link followed.
+// Listing is the content of a directory and its subdirectories. Symlinks are not followed.
 type Listing struct {
 	Files Tree
-	// Other is the rest: links, special and unreadable files, empty
-	// directories, and the names that LeftOut lists.
+	// Other has the paths that are not in Files: symlinks, special and unreadable files, empty directories, and the
+	// names for which LeftOut is true.
 	Other []string
 }
 
-// LeftOut reports whether a file or directory of this name is never content.
+// LeftOut reports whether a file or directory of this name is left out of every Tree.
 func LeftOut(name string) bool { return name == ".git" || name == ".DS_Store" }
 
-// Inspect may refuse a regular file or a directory, given its metadata.
+// Inspect is called with the metadata of a regular file or directory that is being listed. An error stops the listing.
 type Inspect func(path string, info disk.Info) error
 
 func (i Inspect) check(name string, info disk.Info) error {
@@ -87,9 +87,9 @@ func (c *Cache) dir(dir string, inspect Inspect, filter *Filter, scan *Scan) (Li
 	return found.listing(), nil
 }
 
-// Learn caches the hashes of a directory that cinch has just written, so that its files need not be
-// read back. The directory must have held exactly files when it was renamed to dir, no earlier than
-// moved, from a place where no other process writes.
+// Learn caches the hashes of a directory that cinch has just written, so that its files need not be read back. cinch
+// must have filled the directory with exactly files, where no other process writes, and then renamed it to dir. moved
+// is a time just before that rename.
 func (c *Cache) Learn(dir string, files Tree, moved time.Time) {
 	open, err := disk.OpenDir(dir)
 	if err != nil {
@@ -109,7 +109,7 @@ func (c *Cache) Learn(dir string, files Tree, moved time.Time) {
 		info, err := open.Lstat(list[i].Path)
 		last := info.Changed
 		if i == 0 {
-			last = info.Modified // the rename itself set the top's change time
+			last = info.Modified // the rename has updated the top directory's change time
 		}
 		if err == nil && info.Type != disk.Absent && olderThanTick(last, moved) {
 			list[i].stamp, list[i].Exec = stampOf(info), list[i].kind == regular && info.Exec()
@@ -182,7 +182,8 @@ func (w *walk) visitChildren(rel string, children []fs.DirEntry, filter *Filter)
 	return nil
 }
 
-// readIgnoreFile gives the file a node of its own, since it may ignore itself.
+// readIgnoreFile reads a .gitignore file, and records a node for it so that the cache notices when it changes. The walk
+// may record no other node for the file, since its rules can ignore the file itself.
 func (w *walk) readIgnoreFile(rel string) ([]byte, error) {
 	info, err := disk.Lstat(w.dir + "/" + rel)
 	if err != nil {

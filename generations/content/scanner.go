@@ -12,7 +12,7 @@ type Scanner interface {
 // Scan says what to derive from each file. A Follower runs it on the bytes that it reads for hashing, so that Scanned
 // need not read the file again.
 type Scan struct {
-	// Topic is as for Memo.
+	// Topic names the result in the cache, and must change whenever the Scanner's logic does.
 	Topic string
 	New   func() Scanner
 }

@@ -17,11 +17,11 @@ import (
 // ErrUnknown means that a Provider holds nothing under a hash.
 var ErrUnknown = errors.New("no such content")
 
-// ErrMismatch means that bytes no longer have the hash that they were named by.
+// ErrMismatch means that content does not have the expected hash, because it has changed or is damaged.
 var ErrMismatch = errors.New("content does not match its hash")
 
-// Provider gives out content by hash: a Set for a fresh build, the store for
-// an earlier one.
+// Provider returns content by its hash. A Set is the Provider for a fresh build, and generations.Store for a stored
+// generation.
 type Provider interface {
 	// Tree lists the tree with this hash.
 	Tree(tree Hash) (Tree, error)
@@ -30,7 +30,7 @@ type Provider interface {
 	Copy(w io.Writer, tree Hash, f File) error
 }
 
-// Read returns the checked bytes of f, a file of tree.
+// Read returns the bytes of f, a file of tree, after checking their hash.
 func Read(p Provider, tree Hash, f File) ([]byte, error) {
 	var data bytes.Buffer
 	err := p.Copy(&data, tree, f)
@@ -63,8 +63,8 @@ func (s *Set) AddBytes(data []byte) Hash {
 // AddFile notes that the file at path has hash h.
 func (s *Set) AddFile(path string, h Hash) { s.paths.Store(h, path) }
 
-// AddTree keeps a tree. Each of its files was given to AddBytes or AddFile, or
-// else lies at its path below dir.
+// AddTree adds a tree to the set, and returns its hash. Each of its files must have been given to AddBytes or AddFile,
+// or be on disk at its path below dir.
 func (s *Set) AddTree(dir string, files Tree) Hash {
 	h := files.Hash()
 	s.trees.Store(h, treeSource{dir, files})
@@ -82,8 +82,8 @@ func (s *Set) With(tree Hash, path string, data []byte) (Hash, error) {
 	return s.AddTree(base.dir, Sorted(append(files, File{Path: path, Hash: s.AddBytes(data), Exec: old.Exec}))), nil
 }
 
-// Join adds a tree that holds each tree of parts below its key, a relative path.
-// The key "" is the top.
+// Join adds a tree that is made of other trees, and returns its hash. parts maps a relative directory to the tree that
+// goes there; the directory "" is the top.
 func (s *Set) Join(parts map[string]Hash) (Hash, error) {
 	var files []File
 	for prefix, tree := range parts {
@@ -144,8 +144,8 @@ func (s *Set) Copy(w io.Writer, tree Hash, f File) error {
 	return s.copyAndKeep(w, found.dir+"/"+f.Path, f.Hash)
 }
 
-// A new file is needed several times: by the loader, the store and each home.
-// So a Set keeps the small files that it has read, up to these sizes.
+// A new file of the source is read several times: to load the source, to store the file, and to write it to each home.
+// So a Set keeps small files in memory once it has read them, up to these sizes for one file and in total.
 const (
 	maxKeptFile  = 64 << 10
 	maxKeptBytes = 4 << 20

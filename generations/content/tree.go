@@ -18,7 +18,7 @@ type File struct {
 // directories and every mode bit but execute are no part of it.
 type Tree []File
 
-// Hash names the tree by its paths, bytes and execute bits.
+// Hash returns the hash of the tree, which covers its files' paths, bytes and execute bits.
 func (t Tree) Hash() Hash {
 	listing := append(make([]byte, 0, 512), "tree\x00"...)
 	for _, f := range t {

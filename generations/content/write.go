@@ -14,7 +14,7 @@ import (
 type Writer struct {
 	FS   disk.FS
 	Dir  string
-	Perm fs.FileMode // of directories and executables; other files lose its execute bits
+	Perm fs.FileMode // the mode of directories and executables; other files get it without the execute bits
 	made map[string]bool
 }
 
@@ -33,7 +33,7 @@ func (w *Writer) Mkdir(rel string) error {
 	return w.FS.Mkdir(path.Join(w.Dir, rel), w.Perm)
 }
 
-// Made yields the directories made so far, as Mkdir takes them.
+// Made yields the directories made so far, as paths relative to w.Dir.
 func (w *Writer) Made() iter.Seq[string] { return maps.Keys(w.made) }
 
 // Place creates the directories above rel, and returns the full path of rel.
@@ -48,8 +48,8 @@ func (w *Writer) Write(from Provider, tree Hash, f File) error {
 	return Write(w.FS, to, w.Perm, from, tree, f)
 }
 
-// Write creates the file to as a checked copy of f, a file of tree. It gets
-// perm, less the execute bits unless f has them.
+// Write copies f, a file of tree, to a new file at the path to, and checks its hash. The new file has the mode perm,
+// without the execute bits unless f.Exec is set.
 func Write(files disk.FS, to string, perm fs.FileMode, from Provider, tree Hash, f File) error {
 	if !f.Exec {
 		perm &^= 0o111

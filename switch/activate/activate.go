@@ -47,8 +47,8 @@ type run struct {
 	*Activator
 	*journal
 	batch   *disk.Batch
-	outside []string // staging directories on other file systems
-	undoing bool     // the directory undoingName has been created and synced
+	outside []string // staging directories outside the state directory; see assignSlots
+	undoing bool     // the marker directory undoingName exists and is durable
 	encoded []byte   // the encoded new ledger; nil if a flip has changed the ledger since
 	Recovery
 }
@@ -88,10 +88,11 @@ func (r *run) begin() error {
 	return r.batch.Mkdir(r.Dir.Staging(), 0o700)
 }
 
-// Apply stages the work, flips the paths and commits the ledger. While staging it calls store, whose writes
-// become durable before the first flip. If anything fails, or ctx ends, Apply undoes its changes. The error
-// shared.ErrChanged then means that another program changed an entry, and that a new plan may succeed. Apply
-// returns the ids of the backups in which it saved other programs' writes.
+// Apply stages the work, flips the paths and commits the ledger. While staging it calls store, whose writes become
+// durable before the first flip. If anything fails, or ctx ends, Apply undoes its changes. It returns the ids of the
+// backups in which it saved other programs' writes.
+//
+// The error shared.ErrChanged means that another program changed an entry, and that a new plan may succeed.
 func (a *Activator) Apply(
 	ctx context.Context, work *plan.Work, store func(batch *disk.Batch, temp string) error,
 ) ([]string, error) {
@@ -162,7 +163,7 @@ func (r *run) stage(ctx context.Context, work *plan.Work, store func(*disk.Batch
 		return err
 	}
 	r.Log.Debug("staged", zap.Int("steps", len(r.Steps)), zap.Int("backups", len(backups)))
-	// The barrier mostly waits for the disk, so the ledger is encoded meanwhile.
+	// The flush mostly waits for the disk, so the ledger is encoded meanwhile.
 	return disk.Each(2, func(i int) (err error) {
 		if i == 0 {
 			return r.flush()
@@ -172,9 +173,9 @@ func (r *run) stage(ctx context.Context, work *plan.Work, store func(*disk.Batch
 	})
 }
 
-// syncInBackground syncs the file system repeatedly while a large switch is staged, so that the barrier has less
-// to write. Durability does not depend on these syncs. But the kernel reports a write error to only one sync,
-// so stop returns that error.
+// syncInBackground syncs the file system repeatedly while a large switch is staged, so that the later flush has less to
+// write. Durability does not depend on these syncs. But the kernel reports a write error only to the first sync after
+// it, so stop returns any error that they get.
 func (r *run) syncInBackground(steps int) (stop func() error) {
 	const large, pause = 500, 20 * time.Millisecond
 	done := make(chan struct{})
@@ -220,7 +221,7 @@ func distinct(backups []ledger.Saving) (each []ledger.Saving) {
 	return each
 }
 
-// flip changes the live paths and commits.
+// flip swaps the staged content into each live path, and then commits the ledger.
 func (r *run) flip(ctx context.Context, work *plan.Work) (err error) {
 	defer disk.CatchPanic(&err)
 	began := time.Now()
@@ -265,7 +266,7 @@ func (r *run) updateCache(steps []*plan.Step, began time.Time) {
 	_ = r.Cache.Save() // without the cache, the next run is only slower
 }
 
-// commit makes the flips durable, and then the ledger that describes them.
+// commit makes the flips durable, and then durably replaces the ledger with next.
 func (r *run) commit(next *ledger.Ledger) (err error) {
 	staged := r.Dir.Staging() + "/ledger.json"
 	if r.encoded == nil {

@@ -25,14 +25,16 @@ func (r *run) withLocks(ctx context.Context, locks []string, work func() error) 
 		return work()
 	}
 	if err := r.lock(ctx, locks[0]); errors.Is(err, fs.ErrNotExist) {
-		return r.withLocks(ctx, locks[1:], work) // the parent is absent, so there is no file to protect
+		return r.withLocks(ctx, locks[1:], work) // the lock's parent is absent, so there is no file to protect
 	} else if err != nil {
 		return err
 	}
 	taken := time.Now()
 	err := r.withLocks(ctx, locks[1:], work)
+	// No agent has taken over a lock this young, so it is still cinch's. Remove it directly: unlock knows cinch's locks
+	// by their mode, which some file systems do not keep.
 	if time.Since(taken) < lockStale {
-		return errors.Join(err, r.batch.Remove(locks[0])) // unlock would skip it on a file system without modes
+		return errors.Join(err, r.batch.Remove(locks[0]))
 	}
 	return errors.Join(err, r.unlock(locks[0]))
 }

@@ -60,8 +60,8 @@ func (r *run) compareAndSwap(
 	if err := r.exchange(slot, path); err != nil {
 		return false, err
 	}
-	// If the program wrote once more between the two exchanges, that latest write must be live. Its earlier
-	// write stays in the slot, and rescue saves it from there.
+	// If the other program wrote to path again between the two exchanges, its newest write is now in the slot. A third
+	// exchange makes that write live. Its earlier write then lies in the slot, and rescue backs it up.
 	if out, err := digest(slot); err == nil && out != after && out != busy {
 		return false, r.exchange(slot, path)
 	}
@@ -97,8 +97,8 @@ func (r *run) exchange(slot, path string) error {
 	return r.batch.Rename(aside, slot, disk.Replace)
 }
 
-// linkAside makes a durable hard link to the file at path, so that one rename can replace the file and path
-// is never absent. It reports whether it made the link.
+// linkAside gives the file at path a second name, slot+asideSuffix, with a durable hard link. One rename can then
+// replace the file, so that path is never absent. linkAside reports whether it made the link.
 func (r *run) linkAside(slot, path string) (bool, error) {
 	aside := slot + asideSuffix
 	staged, err := disk.Lstat(slot)
@@ -111,7 +111,7 @@ func (r *run) linkAside(slot, path string) (bool, error) {
 	if same, err := disk.SameFile(aside, path); same || err != nil {
 		return true, err
 	}
-	return false, r.batch.Remove(aside) // another program has replaced it meanwhile
+	return false, r.batch.Remove(aside) // another program has replaced the file at path meanwhile
 }
 
 // resolveAside completes or reverts an exchange that stopped while the old content had its temporary name. If

@@ -27,8 +27,9 @@ const (
 	undoingName = "undoing"
 )
 
-// journal is written once, before the first flip. It does not track progress:
-// whether a step has flipped is read off the contents of its path and its slot.
+// journal lists what a switch is about to do, so that a recovery can undo it. It is written once, before the first
+// flip, and does not track progress: a recovery tells whether a step has flipped from the contents of the step's path
+// and slot.
 type journal struct {
 	Version int `json:"version"`
 	// Revision is the revision that the ledger has once the switch is committed.
@@ -36,29 +37,30 @@ type journal struct {
 	Steps    []*step  `json:"steps"`
 	Dirs     []string `json:"dirs,omitempty"`  // directories to create, parents first
 	Prune    []string `json:"prune,omitempty"` // directories to remove after the commit, if empty
-	// Respell lists the renames, after the commit, that change only how a name is spelled.
+	// Respell lists renames, as old and new path, that change only case or Unicode form, such as "Review" to "review".
+	// They are made after the commit.
 	Respell [][2]string `json:"respell,omitempty"`
 	Site    *site       `json:"site,omitzero"`
 }
 
-// step is one flip.
+// step describes the flip of one live path: its swap with the content that was prepared in Slot.
 type step struct {
 	Path string `json:"path"`
-	// Slot holds the new content until the flip and the old one after it. A
-	// shared file has a slot for each attempt, whose name starts with this.
+	// Slot is a path in a staging directory. It holds the new content until the flip, and the old content afterwards.
+	// For a shared file, Slot is only a prefix: each attempt at the edit has a slot of its own.
 	Slot string `json:"slot"`
 
 	// Before and After are the digests of the file or tree at Path. Zero means that it is absent.
 	Before content.Hash `json:"before,omitzero"`
 	After  content.Hash `json:"after,omitzero"`
-	// Old and New identify the files of a tree before and after the flip, without the files that the user
-	// added.
+	// Old and New are the fingerprints of a tree's files before and after the flip. They leave out the files that the
+	// user added to the tree.
 	Old fingerprints `json:"old,omitempty"`
 	New fingerprints `json:"new,omitempty"`
 
 	Edit *shared.Edit `json:"edit,omitzero"`
 	Left shared.Marks `json:"left,omitzero"`
-	// Creating is the slot of a first attempt that creates the shared file.
+	// Creating is the slot of the first attempt at the edit. It is set only if the shared file did not exist.
 	Creating string   `json:"creating,omitzero"`
 	Locks    []string `json:"locks,omitempty"`
 
@@ -131,8 +133,8 @@ func (r *run) stagingFor(s *plan.Step, staging map[disk.Zone]string) (string, er
 	return staging[zone], disk.RemoveAll(r.batch, staging[zone])
 }
 
-// readState reads the journal or the list of outside directories. If the file is absent or damaged, the
-// result is empty. Such a file was most likely never synced, so no flip has happened.
+// readState reads the journal or the list of outside directories. If the file is absent or damaged, the result is
+// empty: the switch most likely stopped before it synced the file, and so before any flip.
 func readState[T any](path string) (state *T, damaged bool, err error) {
 	state = new(T)
 	data, err := disk.ReadFile(path, generations.MaxStateFile)

@@ -39,7 +39,7 @@ func (a *Activator) Recover() (Recovery, error) {
 	r.Interrupted, r.Committed = true, r.Revision > 0 && current.Revision >= r.Revision
 	uncommitted := r.Revision > 0 && !r.Committed
 	if elsewhere {
-		r.journal, r.outside = &journal{}, nil // the paths in both belong to another home
+		r.journal, r.outside = &journal{}, nil // these name paths of the other home
 	}
 	r.touchAll()
 	switch err = r.flush(); {
@@ -108,8 +108,8 @@ func (r *run) undo() error {
 	if err := errors.Join(r.removeEmpty(r.Dirs), r.flush()); err != nil {
 		return err
 	}
-	// The journal must be gone for good before its slots are, or a second
-	// recovery would read the missing slots as flips.
+	// Remove the journal durably before the slots. A second recovery that found the journal without its slots would
+	// conclude that those steps had flipped.
 	if err := errors.Join(r.batch.Remove(r.Dir.Staging()+"/"+journalName), r.flush()); err != nil {
 		return err
 	}
@@ -133,9 +133,9 @@ func (r *run) eachStep(visit func(s *step, slots []string) error) error {
 	return err
 }
 
-// finish removes the staging directories, and does the journal's Prune and Respell. Staging directories on
-// other file systems are removed first, since they may be inside a directory to prune. The main staging
-// directory is removed last, since a recovery needs its files to repeat the earlier steps.
+// finish cleans up after a switch, in this order. It removes the outside staging directories, which may lie in a
+// directory to prune. It removes the empty directories in Prune, and makes the renames in Respell. Last it removes the
+// main staging directory, whose files let a recovery repeat this work after a crash.
 func (r *run) finish() error {
 	for _, dir := range r.outside {
 		if err := disk.RemoveAll(r.batch, dir); err != nil {

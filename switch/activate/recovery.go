@@ -9,20 +9,20 @@ import (
 
 // Recovery is what Recover found and did.
 type Recovery struct {
-	// Interrupted is set if a switch had been left unfinished, and Committed if
-	// only its staging directory was left to clear.
+	// Interrupted is set if a switch had been left unfinished. Committed is set if that switch had already written the
+	// ledger, so that only its staging directory was left to clear.
 	Interrupted bool `json:"interrupted"`
 	Committed   bool `json:"committed"`
-	// Undone lists the paths in which this recovery took changes back.
+	// Undone lists the paths in which the recovery undid changes.
 	Undone []generations.Path `json:"undone"`
-	// Left lists the paths in which it could not take every change back.
+	// Left lists the paths in which the recovery could not undo every change.
 	Left []LeftPath `json:"left"`
 	// JournalDamaged is set if nothing was undone because the journal is unreadable.
 	JournalDamaged bool `json:"journal_damaged"`
 	// SetAside is set if nothing was undone because the switch ran in another home
 	// or on another machine. It is the new path of that switch's staging directory.
 	SetAside string `json:"set_aside,omitzero"`
-	// Rescued lists the ids of backups. Each has a write of another program that a flip swapped out.
+	// Rescued lists the ids of the backups that hold what other programs wrote to a path during the switch.
 	Rescued []string `json:"rescued"`
 }
 
@@ -32,7 +32,7 @@ type LeftPath struct {
 	Reason LeftReason       `json:"reason"`
 }
 
-// LeftReason says why a path was left.
+// LeftReason says why a recovery did not undo the change of a path.
 type LeftReason string
 
 // The reasons for leaving a path.

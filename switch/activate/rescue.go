@@ -52,7 +52,7 @@ func (s *step) hasForeignContent(held, now live.Snapshot) bool {
 		slices.ContainsFunc(held.Other, mayBeGone)
 }
 
-// rescueShared is rescue for the attempts on a shared file.
+// rescueShared is rescue for a shared file, which has one slot for each attempt at its edit.
 func (r *run) rescueShared(s *step, slots []string) error {
 	now, _ := hashOf(s.Path) // an unreadable file matches no slot
 	for _, slot := range slots {
@@ -62,6 +62,8 @@ func (r *run) rescueShared(s *step, slots []string) error {
 		}
 		held, err := hashOf(slot)
 		known := held == now || held.Short() == name.before || held.Short() == name.after
+		// If the file still has the content that the attempt read, the attempt may never have flipped. Unknown bytes in
+		// its slot are then cinch's own write, which a crash cut short.
 		torn := now.Short() == name.before && (!r.undoing || name.direction == backward)
 		if err == nil && !known && !torn {
 			err = r.saveForeignWrite(s.Path, slot)

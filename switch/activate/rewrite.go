@@ -23,19 +23,19 @@ import (
 const (
 	// maxAttempts limits how often an edit is retried on a file that keeps changing.
 	maxAttempts = 200
-	// attemptsWhileOpen is the number of attempts that give way to a program that has the file open for
-	// writing.
+	// attemptsWhileOpen is how many attempts are given up because another program has the file open for writing. Later
+	// attempts replace the file even if it is open.
 	attemptsWhileOpen = 20
 )
 
-// The directions of an attempt, as its slot's name gives them.
+// An attempt either makes an edit or undoes it. The name of its slot includes one of these words.
 const (
 	forward  = "do"
 	backward = "undo"
 )
 
-// createsSuffix ends the name of an empty marker file beside the slot of a retry that creates the shared
-// file. Such a flip leaves no slot behind, so recovery needs the marker to find the attempt.
+// createsSuffix ends the name of an empty marker file, which is written beside the slot of a retry that creates the
+// shared file. Creating the file renames the slot away, so only the marker shows a recovery that the attempt was made.
 const createsSuffix = ".creates"
 
 // busy is used in place of the hash of a file that a program has open for writing.
@@ -46,7 +46,7 @@ var busy = content.Hash{1}
 type attempt struct {
 	slot          string
 	before, after content.Hash
-	info          disk.Info // of the file that was read
+	info          disk.Info // the metadata of the shared file when it was read
 	left          shared.Marks
 }
 
@@ -146,7 +146,7 @@ func unchanged(now, read disk.Info) bool {
 func (r *run) stageOnLatest(s *step, edit *shared.Edit, direction string) (*attempt, error) {
 	read, err := live.ReadShared(s.Path, edit.Rules)
 	if info, statErr := disk.Lstat(s.Path); err != nil || statErr != nil || info.Type == disk.Symlink {
-		return nil, shared.ErrChanged // the caller plans again, and that plan reports the cause
+		return nil, shared.ErrChanged // the switch is planned again, and the new plan reports the cause
 	}
 	before := read.Bytes()
 	after, left, err := edit.On(read.File, before)

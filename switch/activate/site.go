@@ -16,8 +16,8 @@ type site struct {
 	// Home and Staging have all symlinks resolved.
 	Home    string `json:"home"`
 	Staging string `json:"staging"`
-	// The host name or the home's inode can change on the same machine. Only a change of both counts as
-	// another machine.
+	// Host and HomeInode identify the machine. Either can change on the same machine, so only a change of both counts
+	// as another machine.
 	Host      string `json:"host"`
 	HomeInode uint64 `json:"home_inode"`
 }
@@ -33,11 +33,11 @@ func (a *Activator) site() (*site, error) {
 		here.HomeInode = home.Inode
 		here.Home, err = filepath.EvalSymlinks(a.Home)
 	}
-	here.Host, _ = os.Hostname() // without a host name, only the paths are compared
+	here.Host, _ = os.Hostname() // if this fails, Host stays empty
 	return here, err
 }
 
-// outsideSuffix ends the name of each staging directory on another file system.
+// outsideSuffix returns the last part of the path of each staging directory that is outside the state directory.
 func (a *Activator) outsideSuffix() string {
 	return "/.cinch-staging-" + content.Sum([]byte(a.Dir)).Short()
 }

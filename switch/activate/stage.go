@@ -100,8 +100,8 @@ func (r *run) stageSwap(s *step, swap *plan.Swap) error {
 	return nil
 }
 
-// copyDirAccess copies the owner, mode and attributes to each directory that w created, from the directory with the
-// same relative path below like.
+// copyDirAccess gives each directory that w created the owner, mode and attributes of the directory with the same
+// relative path below like.
 func (r *run) copyDirAccess(w *content.Writer, like string) error {
 	for rel := range w.Made() {
 		original := path.Join(like, rel)

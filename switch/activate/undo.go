@@ -59,8 +59,9 @@ func (r *run) undoStep(s *step, slots []string) error {
 	return nil
 }
 
-// swapBack is compareAndSwap for an undo. It first creates the marker undoingName. The marker tells a later
-// recovery that a slot may contain another program's write even if the path has its old content.
+// swapBack is compareAndSwap for an undo. It first creates the marker directory undoingName. Without that marker, a
+// later recovery would take a path with its old content for one that never flipped, and would not check the slot for
+// another program's write.
 func (r *run) swapBack(
 	s *step, slot string, before, after content.Hash, digest func(string) (content.Hash, error),
 ) (bool, error) {
@@ -88,15 +89,16 @@ func (r *run) undoSwap(s *step) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	// After a flip, the slot is absent if the step created the path, and has the old content otherwise.
+	// There is nothing to undo if the path has its old content, the slot has the new content, or the slot is not as a
+	// flip leaves it: absent if the step created the path, and present otherwise.
 	if now.Digest() == s.Before || old.Digest() == s.After || (old.Type == disk.Absent) != s.Before.IsZero() {
 		return true, nil
 	}
 	if now.Digest() == s.After {
 		return r.swapBack(s, s.Slot, s.After, old.Digest(), digestOf)
 	}
-	// The slot proves a flip only if it has all the old files. Otherwise it may be new content that a power
-	// cut left incomplete.
+	// The path has neither the old nor the new content. Go on only if it is the new tree with added files, and the slot
+	// has all the old files. A slot without them may be new content that a power cut left incomplete.
 	added, unedited := s.New.match(now.Files)
 	if _, whole := s.Old.match(old.Files); !unedited || !whole || now.Type != disk.Directory ||
 		old.Type != disk.Directory && old.Type != disk.Absent {
@@ -124,8 +126,8 @@ func pathsOf(files content.Tree, others []string) []string {
 	return paths
 }
 
-// merge builds a tree at dir, and syncs it. The tree has the added files, from the step's path, and each old
-// file, from the step's slot, whose name is not taken by an added file.
+// merge builds a tree at dir, and syncs it. It takes the files in added from the step's live path, and the files in old
+// from the step's slot. If both lists have a name, the added file wins.
 func (r *run) merge(dir string, s *step, added, old []string) error {
 	if err := disk.RemoveAll(r.batch, dir); err != nil {
 		return err
@@ -218,15 +220,15 @@ func isApplied(f *shared.File, c shared.Change) bool {
 	return err == nil && c.Same(found.Data, c.To.Data)
 }
 
-// flipped is an attempt that was swapped in. held is the hash of what is now in its slot.
+// flipped is an attempt whose slot was swapped with the shared file. held is the hash of what is in the slot now.
 type flipped struct {
 	slotName
 	slot string
 	held content.Hash
 }
 
-// flips lists a shared file's attempts that must be undone, oldest first: the forward attempts that flipped,
-// and any undo that swapped out a newer write of another program.
+// flips lists the attempts on a shared file that must be swapped back, oldest first. These are the attempts at the edit
+// that flipped, and any attempt at an undo that moved another program's newer write into its slot.
 func (s *step) flips(slots []string) (flips []flipped, err error) {
 	for _, slot := range append([]string{s.Creating + createsSuffix}, slots...) {
 		slot, creates := strings.CutSuffix(slot, createsSuffix)

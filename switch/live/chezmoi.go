@@ -37,11 +37,13 @@ type exactDir struct {
 	ignored []string
 }
 
-// Overwrites reports whether chezmoi overwrites the file at a real path, or one below it.
-// It does not overwrite its create_ and modify_ files, which are meant to be shared.
+// Overwrites reports whether chezmoi overwrites the file at path, or a file below path. path must have its symlinks
+// resolved. Files that chezmoi's source names create_* or modify_* do not count, since chezmoi lets other programs
+// change them.
 func (c *Chezmoi) Overwrites(path string) bool { return c != nil && c.written[path] }
 
-// DeletesFrom returns the exact_ directory from which chezmoi would delete a real path, or "".
+// DeletesFrom returns the directory from which `chezmoi apply` would delete path, or "". chezmoi deletes the files that
+// it does not know from each directory that its source names exact_*. path must have its symlinks resolved.
 func (c *Chezmoi) DeletesFrom(path string) string {
 	for ; c != nil && !c.listed[path] && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if dir, ok := c.exact[filepath.Dir(path)]; ok && !dir.ignores(filepath.Base(path)) {
@@ -81,8 +83,8 @@ func AskChezmoi(ctx context.Context, env Environment, home string) (*Chezmoi, er
 	}
 	c, err := readChezmoi(run)
 	if err != nil {
-		// chezmoi downloads its externals before it lists anything, and no flag prevents that. A download may
-		// have failed, so try again without the externals.
+		// Before chezmoi lists anything it downloads its externals, the files that it takes from URLs, and no flag
+		// prevents that. A download may have failed, so try again without the externals.
 		if without, secondErr := readChezmoiWithoutExternals(run); secondErr == nil {
 			return without, nil
 		}
@@ -130,7 +132,7 @@ func readChezmoi(run runChezmoi) (*Chezmoi, error) {
 	for name, e := range entries {
 		path, _ := resolver.Path(e.Path)
 		c.listed[path] = true
-		// What comes from an external has no file in the source.
+		// e.Source may not exist: a file that chezmoi downloads has no file in chezmoi's source directory.
 		source, err := disk.Stat(e.Source)
 		if err != nil && !errors.Is(err, syscall.ENOTDIR) {
 			return nil, err
@@ -153,9 +155,9 @@ func readChezmoi(run runChezmoi) (*Chezmoi, error) {
 	return c, nil
 }
 
-// ignoredPatterns returns the patterns of the .chezmoiignore files in source, a directory of chezmoi's
-// source, and in its parents. Those files are templates. name is the directory's path relative to the home,
-// and known caches the results by directory.
+// ignoredPatterns returns the patterns of the .chezmoiignore files in source and its parents, after chezmoi has
+// expanded any templates in them. source is a directory inside chezmoi's source directory, and name is the path from
+// the home of the directory that it describes. known caches the results by source.
 func ignoredPatterns(run runChezmoi, name, source string, known map[string][]string) (patterns []string, err error) {
 	if earlier, ok := known[source]; ok {
 		return earlier, nil

@@ -27,7 +27,7 @@ func (env Environment) Get(name string) string {
 	return ""
 }
 
-// With returns a copy of env in which name has value; "" unsets it.
+// With returns a copy of env in which the variable name has value. An empty value removes the variable.
 func (env Environment) With(name, value string) Environment {
 	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 	if value != "" {

@@ -7,9 +7,9 @@ import (
 	"cinch/internal/disk"
 )
 
-// Reader caches parsed shared files, so that several plans read each version of a file only once, and reading
-// can start before the first plan. The zero value is ready to use. Reader is safe for concurrent use; for the
-// files that it returns, see shared.File.
+// Reader caches parsed shared files, so that several plans read each version of a file only once, and reading can start
+// before the first plan. The zero value is ready to use. Reader is safe for concurrent use, but most methods of the
+// files that it returns are not; see shared.File.
 type Reader struct {
 	files sync.Map // readKey to func() (*Shared, error)
 }
@@ -27,7 +27,7 @@ type readKey struct {
 // Read is like ReadShared, but returns the cached result if the file has not changed. A nil Reader caches
 // nothing.
 func (r *Reader) Read(path string, rules generations.Document) (*Shared, error) {
-	info, _ := disk.Stat(path) // ReadShared reports what is wrong
+	info, _ := disk.Stat(path) // if this fails, ReadShared returns the error
 	if r == nil || info.Type != disk.Regular {
 		return ReadShared(path, rules)
 	}

@@ -12,7 +12,7 @@ import (
 // It caches directories, and is not safe for concurrent use.
 type Resolver struct {
 	dirs map[string]Dir
-	// spellings has the first path that was resolved for each folded name; see firstSpelling.
+	// spellings has, by disk.FoldName, the first path seen among those that differ only in case or Unicode form.
 	spellings map[string]string
 }
 
@@ -23,7 +23,7 @@ type Dir struct {
 	Existing string
 	// Err says why no file can be created in the directory.
 	Err error
-	// File is the real path of a regular file that causes Err, because it is at Path or at a parent of Path.
+	// File is set if Err is caused by a regular file at Path or at a parent of Path. It is that file's real path.
 	File string
 }
 
@@ -74,7 +74,8 @@ func checkLastPart(dir Dir) Dir {
 	return dir
 }
 
-// Path resolves the directories above a path, and leaves its last part alone.
+// Path resolves the symlinks in the directories above path, but does not follow path itself if it is a symlink. It also
+// returns the resolved parent directory.
 func (r *Resolver) Path(path string) (string, Dir) {
 	parent := filepath.Dir(path)
 	dir := r.Dir(parent)
@@ -87,8 +88,8 @@ func (r *Resolver) Path(path string) (string, Dir) {
 	return path, dir
 }
 
-// firstSpelling returns an earlier spelling of a path, if the file system takes the two
-// for one file. On macOS, "review" then resolves to "Review".
+// firstSpelling returns a path that was resolved earlier, if it differs from path only in case or Unicode form and is
+// the same file. Otherwise it returns path. On macOS, "review" thus resolves to "Review" if that came first.
 func (r *Resolver) firstSpelling(path string) string {
 	folded := disk.FoldName(path)
 	first, known := r.spellings[folded]
@@ -98,7 +99,7 @@ func (r *Resolver) firstSpelling(path string) string {
 		}
 		r.spellings[folded] = path
 	} else if first != path {
-		// If they cannot be compared, whoever reads the path meets the same error.
+		// An error can be ignored here, since the code that later reads path gets the same error.
 		if same, err := disk.SameFile(first, path); same && err == nil {
 			return first
 		}

@@ -62,7 +62,7 @@ type Shared struct {
 	*shared.File
 }
 
-// Bytes hashes the file's content.
+// Bytes returns the file's content with its hash, or the zero Bytes if the file is absent.
 func (s *Shared) Bytes() shared.Bytes {
 	if s.Info.Type == disk.Absent {
 		return shared.Bytes{}
@@ -74,8 +74,8 @@ func (s *Shared) Bytes() shared.Bytes {
 // agents truncate a file and then write it in place.
 const settleTime = 100 * time.Millisecond
 
-// ReadShared reads and parses the shared file at path, through a link. On a
-// syntax error it still returns the bytes.
+// ReadShared reads and parses the shared file at path, which may be a symlink. If the file cannot be parsed, it returns
+// the bytes along with the error.
 func ReadShared(path string, rules generations.Document) (*Shared, error) {
 	for deadline := time.Now().Add(10 * settleTime); ; time.Sleep(settleTime / 20) {
 		s := &Shared{}

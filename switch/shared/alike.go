@@ -10,7 +10,7 @@ import (
 	"cinch/internal/value"
 )
 
-// Blank reports whether data, ignoring white space, is empty, "{}", or the seed of a new file.
+// Blank reports whether data, ignoring white space, is empty, "{}", or seed, the text that a new file starts from.
 func Blank(data []byte, seed string) bool {
 	if len(data) > len(seed)+1024 {
 		return false
@@ -19,8 +19,9 @@ func Blank(data []byte, seed string) bool {
 	return squeezed == "" || squeezed == "{}" || squeezed == string(bytes.Join(bytes.Fields([]byte(seed)), nil))
 }
 
-// Alike reports whether two versions of a file have the same content. Only cinch may have written between the
-// two. An entry that cinch removed and restored may have moved, so order and grouping are ignored.
+// Alike reports whether two versions of a file have the same content. In JSON and TOML it ignores order and grouping,
+// because an entry that cinch removed and restored may have moved. So it would miss a user's reordering, and suits only
+// versions between which cinch alone has written.
 func Alike(rules generations.Document, a, b []byte) bool {
 	if bytes.Equal(a, b) {
 		return true

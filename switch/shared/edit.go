@@ -17,17 +17,17 @@ import (
 // ErrChanged means that an entry is no longer as the plan saw it.
 var ErrChanged = errors.New("changed by another program")
 
-// Change replaces the content of one spot: From is expected, and To is written.
+// Change replaces the content at one Spot of a shared file. The file must have From there, and gets To instead.
 type Change struct {
 	Spot
 	From Side `json:"from,omitzero"`
 	To   Side `json:"to,omitzero"`
 	// Move puts a key last in its object.
 	Move bool `json:"move,omitzero"`
-	// Round orders changes of which one is nested in another. Lower rounds are applied first, and From is the
-	// content after all lower rounds.
+	// Round orders changes that overlap, such as one to a key and one to a key inside it. Lower rounds are applied
+	// first, and From is the content after all lower rounds.
 	Round int `json:"round,omitzero"`
-	// Later means Round 1. Only journals of release 0.1.0 have it.
+	// Later is the old way to say that Round is 1. Only journals written by release 0.1.0 set it.
 	Later bool `json:"later,omitzero"`
 	// Copies makes the removal of an element also remove all elements that are equal to it.
 	Copies bool `json:"copies,omitzero"`
@@ -47,10 +47,10 @@ type Marks struct {
 	Created bool `json:"created,omitzero"`
 	// Made lists the objects and arrays that cinch added to hold entries.
 	Made [][]string `json:"made,omitempty"`
-	// Gaps counts, for each array, the placeholders that cinch left for removed groups. They keep the later
-	// groups at their indexes.
+	// Gaps counts, for each array, the placeholders (generations.Document.Gap) that cinch put in place of removed
+	// groups of hooks, so that the later groups keep their indexes.
 	Gaps map[string]int `json:"gaps,omitempty"`
-	// Original is the backup of the file from before cinch's first edit.
+	// Original is the id of the backup that has the whole file as it was before cinch's first edit.
 	Original string `json:"original,omitzero"`
 	// Written is the hash of the file after cinch's last write. It is zero if another program has written
 	// since the backup Original was made.
@@ -75,16 +75,18 @@ type Edit struct {
 	Rules   generations.Document `json:"rules"`
 	Changes []Change             `json:"changes"`
 	Marks   Marks                `json:"marks"`
-	// Last is set when no entry of any owner stays in the file.
+	// Last is set if the edit leaves no entry of any owner in the file. The file may then be deleted, if cinch created
+	// it, or get back its original bytes.
 	Last bool `json:"last,omitzero"`
-	// Original is the content of the backup Marks.Original. It is set only if Last is.
+	// Original is the file as it was before cinch's first edit, read from the backup Marks.Original. It is needed only
+	// if Last is set.
 	Original Bytes `json:"-"`
 	// Lenient skips a change whose entry is not as expected, instead of failing with ErrChanged.
 	Lenient bool `json:"-"`
 }
 
-// Reverse returns the edit that undoes e. left is the marks that On returned for e. The reverse edit skips
-// every entry that has been edited since.
+// Reverse returns the edit that undoes e. left is the Marks that e.On returned. The reverse edit skips every entry that
+// has been edited since.
 func (e *Edit) Reverse(left Marks) *Edit {
 	back := &Edit{Rules: e.Rules, Marks: left, Last: left.Created && !e.Marks.Created, Lenient: true}
 	for _, c := range e.Changes {
@@ -183,7 +185,8 @@ func (e *Edit) excerptOf(f *File) (*document.Excerpt, error) {
 		paths = append(paths, strings.Split(name, "\x00"))
 	}
 	for _, key := range e.Marks.Made {
-		// prune asks only whether the container is empty, and a path to any member keeps enough to tell.
+		// pass.prune needs to know only whether this object or array is empty. For a path to any member, even the
+		// made-up member "", the excerpt keeps enough to tell.
 		paths = append(paths, append(slices.Clip(key), ""))
 	}
 	return f.doc.Excerpt(paths, fragments)
@@ -247,8 +250,8 @@ func (e *Edit) splitChanges(f *File, changes []Change) (removals, writes []Chang
 	return removals, writes, nil
 }
 
-// unexpected returns ErrChanged for an entry that is not as its change expects, unless the entry already has
-// the wanted content or the edit is lenient.
+// unexpected handles an entry that does not have the content c.From. It returns ErrChanged, or nil if the change can be
+// skipped: the entry already has the content c.To, or the edit is Lenient.
 func (e *Edit) unexpected(c Change, found Found, err error) error {
 	if e.Lenient || err == nil && c.Same(found.Data, c.To.Data) {
 		return nil
@@ -325,7 +328,8 @@ func Render(g *generations.Generation, site generations.Site, entries []*generat
 	return after.Data, err
 }
 
-// Wanted is like DataOf, but also handles a block, whose text it reads from the provider.
+// Wanted returns the content that an entry should have in its shared file. It reads a block's text from the provider,
+// and uses DataOf for the other kinds.
 func Wanted(e *generations.Entry, site generations.Site, from content.Provider) ([]byte, error) {
 	if e.Kind == generations.Block {
 		return content.Read(from, content.Hash{}, content.File{Hash: e.Content})

@@ -13,12 +13,12 @@ import (
 // ErrNotArray means that the key where elements belong has a value that is not an array.
 var ErrNotArray = errors.New("not a list")
 
-// array is one array's elements, indexed by identity.
+// array holds the elements of one JSON or TOML array, indexed by Spot.Identity.
 type array struct {
-	members []value.JSON // the groups, if the elements are nested
+	members []value.JSON // the array's direct members, which are groups if Spot.Nest is set
 	all     []Found
 	exact   map[string][]int
-	// loose has indexes into all, by identity without the last field of Match. Twins fills it.
+	// loose has indexes into all, by an identity that leaves out the last field of Spot.Match. File.Twins fills it.
 	loose map[string][]int
 }
 
@@ -91,8 +91,8 @@ func (a *array) add(s Spot, found Found) {
 	a.exact[id], a.all = append(a.exact[id], len(a.all)), append(a.all, found)
 }
 
-// element finds the element with the same identity as like. If there are several, it prefers one that equals
-// like, and then the last, since cinch appends.
+// element finds the element with the same identity as like. If there are several, it prefers one that equals like.
+// Otherwise it takes the last, which is most likely cinch's, since cinch appends its elements.
 func (f *File) element(s Spot, like []byte) (Found, error) {
 	a, err := f.array(s)
 	if err != nil {
@@ -133,8 +133,8 @@ func (f *File) Elements(s Spot) ([]Found, error) {
 	return a.all, nil
 }
 
-// Twins lists the elements whose identity differs from like's at most in the
-// last field of Match.
+// Twins lists the elements that agree with like in every field of s.Match but the last. If Match is ["command",
+// "matcher"], these are the hooks with the same command as like, whatever their matcher.
 func (f *File) Twins(s Spot, like []byte) (twins []Found) {
 	a, err := f.array(s)
 	if err != nil || len(s.Match) < 2 {
@@ -153,7 +153,8 @@ func (f *File) Twins(s Spot, like []byte) (twins []Found) {
 	return twins
 }
 
-// Grouped turns a nested element's Data back into a group of one.
+// Grouped turns the Side.Data of a nested element into the group that is written to the file: {"hooks": {"command":
+// "x"}} becomes {"hooks": [{"command": "x"}]}. If s.Nest is empty, it returns data.
 func (s Spot) Grouped(data []byte) value.JSON {
 	if s.Nest == "" {
 		return data
@@ -162,8 +163,8 @@ func (s Spot) Grouped(data []byte) value.JSON {
 	return group.With(s.Nest, slices.Concat([]byte("["), group.Get(s.Nest), []byte("]"))).Value()
 }
 
-// regroups reports whether a change alters the fields of a group that has other elements too. The changed
-// element must then move to a group of its own.
+// regroups reports whether a change alters a field of the element's group, such as a hook's matcher, while the group
+// has other elements too. The element must then move to a group of its own, so that the others are unaffected.
 func (c *Change) regroups(found Found) bool {
 	if found.groupSize < 2 || c.To.Data == nil {
 		return false
@@ -180,8 +181,9 @@ type groupRemoval struct {
 	indexes map[int]bool
 }
 
-// removeFromGroup removes nested elements from a group. Some agents identify a hook by its position. For those, the
-// other elements keep their indexes: rules.Gap replaces a removed group, and rules.Filler a removed element.
+// removeFromGroup removes nested elements from a group. Some agents identify a hook by its position, so the other hooks
+// must keep their indexes. For such an agent, rules.Gap replaces a group that becomes empty, and rules.Filler replaces
+// a removed element that is not the last.
 func (p *pass) removeFromGroup(removal *groupRemoval) {
 	a, _ := p.file.array(removal.spot)
 	rules := p.file.rules
@@ -209,7 +211,8 @@ func (p *pass) removeFromGroup(removal *groupRemoval) {
 	}
 }
 
-// addElement writes a new element into the first gap of its array, or appends it if there is no gap.
+// addElement writes a new element over the first gap in its array, or appends it if there is none. A gap is the
+// placeholder that removeFromGroup leaves for a removed group.
 func (p *pass) addElement(s Spot, data []byte) {
 	name, at := Joined(s.Key), document.Keys(s.Key...)
 	if a, _ := p.file.array(s); a != nil && p.file.rules.Gap != nil && s.Nest != "" {
@@ -225,7 +228,8 @@ func (p *pass) addElement(s Spot, data []byte) {
 	p.edit(document.Append, at, s.Grouped(data))
 }
 
-// closeGaps removes cinch's gaps from the end of each array, where they keep no element at its index.
+// closeGaps removes the placeholders that cinch left for removed groups, if they are at the end of their array. No
+// later group needs them there to keep its index.
 func (p *pass) closeGaps() {
 	for name := range p.marks.Gaps {
 		key := strings.Split(name, "\x00")

@@ -11,7 +11,8 @@ import (
 	"cinch/switch/document"
 )
 
-// Spot says where in a shared file an entry is. To find an element or a passage, its data is needed too.
+// Spot says where in a shared file an entry is; its fields are those of generations.Entry. A Spot alone does not
+// identify an array element or a passage, which are found by their content.
 type Spot struct {
 	Kind  generations.Kind `json:"kind"`
 	Key   []string         `json:"key,omitempty"`
@@ -67,16 +68,17 @@ func DataOf(e *generations.Entry, site generations.Site) []byte {
 
 // Side is the content of a spot before or after a change.
 type Side struct {
-	// Data is JSON for a key or element, text for a block or passage, and nil if the entry is absent. A
-	// nested element is given as its group, with the element in place of the group's list: {"matcher":
-	// "Bash", "hooks": {"command": "x"}}.
+	// Data is JSON for a key or element, text for a block or passage, and nil if the entry is absent. For a nested
+	// element (see generations.Entry.Nest), Data is its group, with the element in place of the group's list:
+	// {"matcher": "Bash", "hooks": {"command": "x"}}.
 	Data []byte `json:"data,omitzero"`
 	// Fragment is the entry's text as the user wrote it, so that it can be restored byte for byte.
 	Fragment []byte `json:"fragment,omitzero"`
-	Line     int    `json:"line,omitzero"` // of a passage
+	Line     int    `json:"line,omitzero"` // the line of the file at which a passage starts
 }
 
-// Found is a Side with, for an element, its position.
+// Found is the content that File.Find found. For an element, Index is its position in the array. For a nested element,
+// Group is the position of its group, and Index its position inside that group.
 type Found struct {
 	Side
 	Group, Index int
@@ -143,13 +145,14 @@ func (f *File) Find(s Spot, like []byte) (found Found, err error) {
 	return found, err
 }
 
-// BlockAsPassage returns a block's text, without the markers, as a passage at the block's line.
+// BlockAsPassage returns a block's text without its marker lines, as a passage that starts where the block does.
 func (f *File) BlockAsPassage(block Spot) (Side, error) {
 	raw, line, err := f.markdown.BlockAsPassage(block.Key[0])
 	return Side{Data: []byte(raw), Fragment: []byte(raw), Line: line}, err
 }
 
-// Unmarked returns the text outside all blocks in the form that a block's text has: it ends with one LF.
+// Unmarked returns the Markdown text outside all blocks. Like the text of a block, the result ends in exactly one
+// newline, so the two can be compared.
 func (f *File) Unmarked() []byte { return []byte(strings.Trim(f.markdown.Outside(), "\n") + "\n") }
 
 // HasPassage reports whether the file has text as whole lines outside all blocks.

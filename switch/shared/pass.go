@@ -14,7 +14,7 @@ type pass struct {
 	marks    *Marks
 	edits    []document.Edit
 	searched map[string]int  // for each array, the index from which addElement looks for a gap
-	present  map[string]bool // containers that exist, or that this pass makes
+	present  map[string]bool // the keys of objects and arrays that exist, or that this pass creates
 }
 
 // run calls fill to collect edits, and returns a new File with those edits applied.
@@ -130,8 +130,8 @@ func (p *pass) editDifferences(at document.Path, from, to value.JSON) {
 	}
 }
 
-// noteContainers marks the objects and arrays along key that do not exist yet
-// as made by cinch.
+// noteContainers adds to Marks.Made each object or array on the way to key, and at key, that does not exist yet. The
+// edit will create those, and prune removes them once they are empty again.
 func (p *pass) noteContainers(key []string) {
 	for depth := len(key); depth > 0 && !p.present[Joined(key[:depth])]; depth-- {
 		p.present[Joined(key[:depth])] = true
