@@ -15,7 +15,7 @@ import (
 // Access is what a backup keeps of a file or directory besides its content and
 // permission bits. It is zero for an ordinary file of the user's.
 type Access struct {
-	// UID and GID are nil if they are those that cinch runs with.
+	// UID and GID are nil if they equal the effective ids of the cinch process.
 	UID        *int            `json:"uid,omitzero"`
 	GID        *int            `json:"gid,omitzero"`
 	Flags      fs.FileMode     `json:"flags,omitzero"`
@@ -40,7 +40,7 @@ func ModeOf(path string, info disk.Info) (Node, error) {
 	return Node{Perm: info.Perm, Access: access}, err
 }
 
-// words describes a for the id of a backup. A zero Access adds nothing to the id.
+// words returns the Access as strings, which are hashed into the id of a backup. A zero Access gives none.
 func (a Access) words() (words []string) {
 	if a.UID != nil || a.GID != nil || a.Flags != 0 {
 		uid, gid := a.owner()

@@ -47,7 +47,7 @@ type Backup struct {
 	Spot     *shared.Spot         `json:"spot,omitzero"`
 	Document generations.Document `json:"document,omitzero"`
 	Line     int                  `json:"line,omitzero"`
-	// Digest is the live digest of what was saved.
+	// Digest is the hash of the saved content, computed in the same way as for live content.
 	Digest content.Hash `json:"digest"`
 	Nodes  []Node       `json:"nodes"`
 }
@@ -56,19 +56,19 @@ type Backup struct {
 type Node struct {
 	Path   string       `json:"path"` // below the backup's directory
 	Perm   fs.FileMode  `json:"perm"`
-	Hash   content.Hash `json:"hash,omitzero"`   // a file's
-	Target string       `json:"target,omitzero"` // a link's; it is not on disk
+	Hash   content.Hash `json:"hash,omitzero"`   // only for a file
+	Target string       `json:"target,omitzero"` // of a symlink, which is stored only in this field
 	Access Access       `json:"access,omitzero"`
 }
 
-// Saving is a backup to make: of the path From, or else of Side.
+// Saving is a request to make a backup. The content is copied from the path From or, if From is "", taken from Side.
 type Saving struct {
 	Backup
 	From string
 	// Only, if set, lists the paths inside the directory From that are saved.
 	Only []string
 	Side shared.Side
-	// Mode has the Perm and Access of a whole file that is given as Side.
+	// Mode has the file's Perm and Access, if Side is the content of a whole file and not a part of one.
 	Mode Node
 	err  error // from listing From
 }
@@ -108,8 +108,8 @@ func (s *Saving) Name() string {
 
 func (b Backups) dir(id string) string { return string(b) + "/" + id }
 
-// Save makes a backup, unless it is already there. It is staged at temp, a
-// path on the same file system, and is durable once the batch is flushed.
+// Save makes a backup, unless an intact one with the same id exists. It prepares the backup at temp, which must be on
+// the same file system as b. The backup is safe on disk once the batch is flushed.
 func (b Backups) Save(batch *disk.Batch, temp string, s Saving) error {
 	final := b.dir(s.Name())
 	batch.TouchName(string(b))
@@ -182,7 +182,8 @@ func (s *Saving) list() error {
 	})
 }
 
-// copyPath copies what list found, or fails with shared.ErrChanged.
+// copyPath copies the files and directories in s.Nodes from s.From into dir. It fails with shared.ErrChanged if a file
+// has changed or vanished since it was listed.
 func (s *Saving) copyPath(f disk.FS, dir string) error {
 	err := s.err
 	for i := 0; i < len(s.Nodes) && err == nil; i++ {
@@ -262,7 +263,7 @@ func (b Backups) Side(id string) (side shared.Side, err error) {
 	}
 	parts := []*[]byte{&side.Data, &side.Fragment}
 	for i := 0; i < min(len(parts), len(backup.Nodes)) && err == nil; i++ {
-		info, _ := disk.Stat(b.dir(backup.ID) + "/" + backup.Nodes[i].Path) // only a hint; copy reports the error
+		info, _ := disk.Stat(b.dir(backup.ID) + "/" + backup.Nodes[i].Path) // only for the buffer's size
 		data := bytes.NewBuffer(make([]byte, 0, info.Size))
 		err = b.copy(data, backup, backup.Nodes[i])
 		*parts[i] = data.Bytes()

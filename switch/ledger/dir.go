@@ -17,7 +17,7 @@ import (
 // Dir is the directory of one scope, inside the state directory.
 type Dir string
 
-// DirOf returns the directory of the project at root, or with no root the user's.
+// DirOf returns the scope directory for the project at root, or for the user's scope if root is "".
 func DirOf(state, root string) Dir {
 	if root == "" {
 		return Dir(state + "/scopes/user")
@@ -50,7 +50,8 @@ func (d Dir) Staging() string { return string(d) + "/staging" }
 
 func (d Dir) lock() string { return string(d) + "/lock" }
 
-// holderSize is the fixed length of a lock file, which is never truncated.
+// holderSize is the length to which the line in a lock file is padded or cut. The file is never truncated, so each line
+// must cover the previous one.
 const holderSize = 128
 
 // Lock takes the scope's lock, and writes holder into the lock file so that waiting processes can name it.
@@ -61,7 +62,7 @@ func (d Dir) Lock(ctx context.Context, holder string, wait time.Duration) (unloc
 	} else if err != nil {
 		return nil, err
 	}
-	// The name is only for messages, so a failure to write it is ignored.
+	// The holder's name is only for messages, so a failure to write it is ignored.
 	if file, err := os.OpenFile(d.lock(), os.O_WRONLY, 0); err == nil {
 		_, _ = fmt.Fprintf(file, "%-*.*s\n", holderSize, holderSize, fmt.Sprintf("%s (pid %d)", holder, os.Getpid()))
 		_ = file.Close()

@@ -20,8 +20,8 @@ import (
 // Version is the format of ledger.json.
 const Version = 2
 
-// Ledger is one scope's record. It holds each owner's history too, so that one
-// rename commits a switch. Its paths are written as an entry's are.
+// Ledger lists what cinch has written in one scope. It holds each owner's history too, so that one rename commits a
+// switch. Its paths are "~/..." below the home, relative in a project, and otherwise absolute.
 type Ledger struct {
 	Version int `json:"version"`
 	// Revision counts the writes of the ledger.
@@ -30,7 +30,8 @@ type Ledger struct {
 	Home    string            `json:"home,omitzero"`
 	Project string            `json:"project,omitzero"`
 	Owners  map[string]*Owner `json:"owners"`
-	// Files has the marks of each shared file that cinch has edited, by real path.
+	// Files says, by real path, what cinch has done to each shared file besides writing entries, such as creating the
+	// file or adding a table to it.
 	Files map[generations.Path]shared.Marks `json:"files,omitempty"`
 	// Dirs lists the real paths of the directories that cinch created.
 	Dirs []generations.Path `json:"dirs,omitempty"`
@@ -39,42 +40,42 @@ type Ledger struct {
 	Follow map[generations.Path]generations.Path `json:"follow,omitempty"`
 }
 
-// Owner is what one owner has in a scope.
+// Owner is the part of a ledger that belongs to one owner: the user's source, or a tool that uses cinch.
 type Owner struct {
 	Version string              `json:"version,omitzero"`
 	History generations.History `json:"history"`
-	// Source is the agentic.toml that was last switched to, and Protected the
-	// real paths that it was made of.
+	// Source is the path of the agentic.toml of the last switch. Protected lists the real paths of that source's files
+	// and directories, which a switch must not write to.
 	Source    string   `json:"source,omitzero"`
 	Protected []string `json:"protected,omitempty"`
-	// Targets lists the current generation's targets. OldTargets lists other targets that leftover records or
-	// originals still name. Documents has the rules of the shared files of both.
+	// Targets lists the current generation's targets. OldTargets lists other targets that leftover records or originals
+	// still name. Documents has the format and editing rules of the shared files of all these targets.
 	Targets    []generations.Target                      `json:"targets,omitempty"`
 	OldTargets []generations.Target                      `json:"former,omitempty"`
 	Documents  map[generations.Path]generations.Document `json:"documents,omitempty"`
-	Notes      []generations.Note                        `json:"notes,omitempty"` // those already shown
+	Notes      []generations.Note                        `json:"notes,omitempty"` // already shown to the user
 	Records    Records                                   `json:"records,omitempty"`
 	Claims     []Claim                                   `json:"claims,omitempty"`
 	// HandedOver lists the entries that an uninstall left in place as the user's own.
 	HandedOver []HandedOver `json:"handed_over,omitempty"`
-	// KeptHooks lists the hooks that are left alone although they carry a legacy marker, since each
-	// may be the user's edit of a hook that cinch wrote.
+	// KeptHooks identifies hooks that contain a legacy marker (text that the owner put into its hooks before it used
+	// cinch). A switch would remove such hooks, but leaves these: each may be the user's edit of one that cinch wrote.
 	KeptHooks []content.Hash `json:"spared,omitempty"`
 	// Originals lists the originals that the owner holds now, or held under one of its generations.
 	Originals []Original `json:"originals,omitempty"`
 }
 
-// HandedOver is the record of an entry that `uninstall --keep` left to the user in generation
-// Number. A rollback to an earlier generation makes it a record again. A block has lost its
-// markers by then, so its record describes a passage.
+// HandedOver is the record of an entry that `uninstall --keep` left to the user in generation Number. A rollback to an
+// earlier generation makes the entry cinch's again. The uninstall removes a block's markers, so the record of a block
+// has the kind Passage.
 type HandedOver struct {
 	Record
 	Number int `json:"number"`
 }
 
-// Claim lets a switch take over something that `init` imported, as long as it still matches Entry. If an
-// entry is wanted at the same place, that entry replaces it. Otherwise it is removed once Target has an entry
-// for Item (or, with no Item, any entry), since the agent would load the item twice.
+// Claim lets a switch replace, without asking, something that `init` or `capture` copied into the source, as long as it
+// still matches Entry. If no entry is wanted at the same address, the switch removes the claimed content once Target
+// has an entry for Item (or, with no Item, any entry). Otherwise the agent would load the item twice.
 type Claim struct {
 	generations.Entry
 	// Files is used instead of Content for a tree. Only these files are claimed; others stay.
@@ -86,7 +87,7 @@ type Claim struct {
 	Document generations.Document `json:"document,omitzero"`
 }
 
-// PassageClaim claims whole lines of a Markdown file.
+// PassageClaim returns a claim on text, which is whole lines of the Markdown file at path.
 func PassageClaim(target string, path generations.Path, text string) Claim {
 	return Claim{
 		Entry:    generations.Entry{Target: target, Kind: generations.Passage, Path: path, Value: value.Quote(text)},
@@ -121,7 +122,7 @@ func Read(path string) (*Ledger, error) {
 	return &l, nil
 }
 
-// Encode writes the ledger as Read takes it.
+// Encode returns the ledger as the content of ledger.json.
 func (l *Ledger) Encode() ([]byte, error) {
 	records := 0
 	for _, o := range l.Owners {
@@ -146,7 +147,8 @@ func (l *Ledger) isComplete() bool {
 	return l.Revision > 0 && l.Owners != nil
 }
 
-// Owner returns what an owner has, which may be nothing. It must not be changed.
+// Owner returns the named owner's part of the ledger, which is empty for an unknown name. The caller must not change
+// it.
 func (l *Ledger) Owner(name string) *Owner {
 	if o := l.Owners[name]; o != nil {
 		return o
@@ -154,8 +156,8 @@ func (l *Ledger) Owner(name string) *Owner {
 	return &Owner{}
 }
 
-// Next starts the revision after l. Its maps, and the fields of the owner that
-// is returned with it, may be changed without changing l.
+// Next returns a copy of l with the next revision number, and the named owner's part of that copy. The caller may
+// change the copy's maps and assign to the owner's fields without changing l. Slices are still shared with l.
 func (l *Ledger) Next(owner string) (*Ledger, *Owner) {
 	next := *l
 	next.Revision++
@@ -170,7 +172,7 @@ func copyOf[K comparable, V any](m map[K]V) map[K]V {
 	return clone
 }
 
-// AddRoots adds what the ledger needs from the store.
+// AddRoots adds to roots the stored generations and contents that the ledger refers to, so that gc keeps them.
 func (l *Ledger) AddRoots(roots *generations.Roots) {
 	for _, o := range l.Owners {
 		for _, n := range o.History.List {

@@ -8,7 +8,7 @@ import (
 	"cinch/generations/content"
 )
 
-// rel is the node's path inside the saved directory, and "" for what was saved itself.
+// rel is the node's path inside the saved directory. It is "" for the root of the backup.
 func (n Node) rel() string { return strings.TrimPrefix(strings.TrimPrefix(n.Path, contentName), "/") }
 
 // Link is the target of a saved symlink, and "" for any other backup.
@@ -36,7 +36,7 @@ func (b *Backup) Listing() (listing content.Listing) {
 	return listing
 }
 
-// NodeAt returns the node at a path inside what was saved.
+// NodeAt returns the node at rel, a path inside the saved directory or "" for the root. The node must exist.
 func (b *Backup) NodeAt(rel string) *Node {
 	return &b.Nodes[slices.IndexFunc(b.Nodes, func(n Node) bool { return n.rel() == rel })]
 }

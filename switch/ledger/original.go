@@ -8,15 +8,16 @@ import (
 
 // Original is something of the user's that cinch has taken over, and can give back.
 type Original struct {
-	// ID numbers the originals of one owner. Each generation lists those that it holds.
+	// ID numbers the originals of one owner. The history lists, for each generation, the IDs that were Held then.
 	ID int `json:"id"`
-	// Entry gives the original's address, and with AsFound its content too.
+	// Entry gives the original's address. If AsFound is set, Entry describes the content too: cinch found the user's
+	// content equal to an entry, or copied it into the source.
 	Entry   generations.Entry `json:"entry"`
 	AsFound bool              `json:"as_found,omitzero"`
-	// Backup holds the content of an original that no generation has. A value may
-	// have both: its backup keeps the spelling, and any fields that Entry lacks.
+	// Backup is the id of the backup that has the content. An original with AsFound needs none, but a value may have
+	// one too, to keep its exact text and any fields that Entry lacks.
 	Backup string `json:"backup,omitzero"`
-	// Inside is set if Backup is a directory, and only its file at this path is meant.
+	// Inside is set if the original is one file of a directory's backup. It is the file's path in that directory.
 	Inside  string `json:"inside,omitzero"`
 	Returns Return `json:"returns"`
 	// Held is set while cinch has the original, and unset once it is given back.
@@ -29,11 +30,12 @@ type Original struct {
 // Return says when an original comes back.
 type Return string
 
-// The occasions on which an original comes back; each includes those after it.
+// The occasions on which an original comes back. OnRemoval also covers an uninstall and a rollback, and OnUninstall
+// also covers a rollback.
 const (
 	OnRemoval   Return = "removal"   // when no entry needs its place
 	OnUninstall Return = "uninstall" // when its agent is uninstalled
-	OnRollback  Return = "rollback"  // under a generation that did not hold it
+	OnRollback  Return = "rollback"  // at a rollback to a generation under which it was not Held
 )
 
 // Originals is the list of one owner's originals, in the order of their IDs.
@@ -56,8 +58,8 @@ func (o *Original) fingerprint() string {
 	return at.MapKey() + o.Backup + string(o.Entry.Content[:]) + string(o.Entry.Value)
 }
 
-// Add lists an original unless the same one is listed, and returns it with its ID.
-// If the new one is held, so is the result.
+// Add appends o with a new ID, unless the same original is in the list already, and returns the list's copy. If o is
+// Held, that copy is Held afterwards too.
 func (l *Originals) Add(o Original) *Original {
 	if l.index == nil {
 		l.index = make(map[string]int, len(l.List))
@@ -89,14 +91,14 @@ func (o *Owner) Held() (ids generations.IDs) {
 	return ids
 }
 
-// NoteHeld updates the list of originals that the current generation holds. An original that
-// a rollback could not put back is left off it, so that the same rollback tries again. Such an original is stranded,
-// or is among waiting.
+// NoteHeld writes into the history which originals are held under the current generation. It does not add one that
+// should have been restored but could not be, so that repeating the rollback tries again. Such an original is Stranded,
+// or has its ID in waiting.
 func (o *Owner) NoteHeld(waiting ...int) {
 	o.History.List = slices.Clone(o.History.List)
 	current := o.History.Get(o.History.Current)
 	if current == nil {
-		return // generation 0 holds none
+		return // generation 0 is the state before cinch, and has no originals
 	}
 	var ids generations.IDs
 	for i := range o.Originals {
@@ -109,8 +111,8 @@ func (o *Owner) NoteHeld(waiting ...int) {
 	current.Held = ids
 }
 
-// Inherit makes the owner heir hold an original that another owner has given up. The ledger must come from
-// Next. documents has the rules of the shared file that the original is from.
+// Inherit adds an original that another owner has given up to those that the owner named heir holds. l must be a result
+// of Next. documents has the editing rules of the shared file that the original is from, if any.
 func (l *Ledger) Inherit(heir string, o Original, documents map[generations.Path]generations.Document) {
 	next := *l.Owners[heir]
 	all := Originals{List: slices.Clone(next.Originals)}
@@ -124,8 +126,8 @@ func (l *Ledger) Inherit(heir string, o Original, documents map[generations.Path
 	l.Owners[heir] = &next
 }
 
-// DropUnusedOriginals forgets the originals that neither the owner nor any of its
-// generations holds. Their backups stay.
+// DropUnusedOriginals forgets the originals that are not held now, and were not held under any generation that is still
+// in the history. Their backups stay.
 func (o *Owner) DropUnusedOriginals() {
 	o.Originals = slices.DeleteFunc(slices.Clone(o.Originals), func(original Original) bool {
 		holdsIt := func(n generations.Numbered) bool { return n.Held.Has(original.ID) }

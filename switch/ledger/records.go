@@ -12,15 +12,15 @@ import (
 // Record is an entry as cinch last wrote or found it.
 type Record struct {
 	generations.Entry
-	// Since is the number of the generation that gave it this content.
+	// Since is the number of the generation that gave the entry its present content.
 	Since int `json:"since"`
 	// Home is set if the user's home has moved since the entry was written. It is the old home, which the
 	// live entry still contains.
 	Home string `json:"home,omitzero"`
-	// Pending is why a registration has not been made, or unmade, yet.
+	// Pending is set while the agent's command that adds or removes a registration has not succeeded, and says why.
 	Pending string `json:"pending,omitzero"`
-	// FillsFile is set for a block whose file has its text without markers, and no other text. Any change to
-	// that file's text is then an edit of the block.
+	// FillsFile is set for a block if its file consists of the block's text alone, without markers. Any change to the
+	// file's text then counts as an edit of the block.
 	FillsFile bool `json:"fills_file,omitzero"`
 }
 

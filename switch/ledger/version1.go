@@ -19,15 +19,15 @@ type (
 	recordV1 struct {
 		Record
 		Before *preImageV1 `json:"before"`
-		// Gone marks a record that only carried a pre-image.
+		// Gone marks a record whose entry was removed, and which was kept only for its pre-image.
 		Gone bool `json:"gone"`
-		// Until is the last generation number at the time a pre-image was given back.
+		// Until is the highest generation number that existed when the pre-image was given back.
 		Until int `json:"until"`
 	}
 	preImageV1 struct {
 		Backup string             `json:"backup"`
 		Entry  *generations.Entry `json:"entry"`
-		// Since is the number of the generation that took the place.
+		// Since is the number of the generation whose entry replaced or adopted this content.
 		Since   int         `json:"since"`
 		Back    Return      `json:"back"`
 		Earlier *preImageV1 `json:"earlier"`
@@ -57,8 +57,8 @@ func decodeVersion1(path string, data []byte, l *Ledger) error {
 	return nil
 }
 
-// migrate turns pre-images into originals, and notes in each generation the ones
-// that version 1 would not have put back in a rollback to it.
+// migrate turns pre-images into originals. It also notes in the history which originals were held under each
+// generation, so that a rollback gives back the same content as it did in version 1.
 func (o *Owner) migrate(records, returned []recordV1) {
 	type span struct {
 		original     Original
@@ -102,7 +102,7 @@ func (o *Owner) migrate(records, returned []recordV1) {
 	}
 }
 
-// originals lists what a pre-image at an entry's place consists of.
+// originals converts a pre-image into originals: one for the address of the entry at, and one for each file in Saved.
 func (p *preImageV1) originals(at generations.Entry, held bool) []Original {
 	if p == nil {
 		return nil

@@ -10,9 +10,9 @@ import (
 	"cinch/switch/shared"
 )
 
-// chooseBase finds the reason why cinch may replace a place's live content, sets the place's base, and
-// compares the live content with that base. If the base is nil and the result is asBase, all of the content
-// may be replaced.
+// chooseBase sets pl.base, the content that cinch may replace without asking. It returns where that base comes from,
+// and how the live content compares with it. If the base is nil and the result is asBase, all of the live content may
+// be replaced.
 func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 	grounds, base := p.recordedBase(pl)
 	state := pl.live.compare(base, pl.want)
@@ -37,7 +37,7 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 		return noBase, state, err
 	} else if given {
 		if pl.base != nil && pl.givenBack[0] == pl.takesAgain {
-			state = pl.live.compare(pl.base, pl.want) // the original may have more than is wanted, which has to go
+			state = pl.live.compare(pl.base, pl.want) // compare again: the original may have extra files or fields
 		}
 		return returned, unlessWanted(state), nil
 	} else if len(pl.wants) > 0 && state != asWanted && pl.isSafeToReplace() {
@@ -53,7 +53,7 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 	return noBase, state, nil
 }
 
-// unlessWanted is the case of content that may be replaced as a whole.
+// unlessWanted returns asBase, unless state is asWanted. It is for live content that cinch may replace as a whole.
 func unlessWanted(state liveCase) liveCase {
 	if state == asWanted {
 		return asWanted
@@ -61,7 +61,8 @@ func unlessWanted(state liveCase) liveCase {
 	return asBase
 }
 
-// recordedBase is what cinch wrote at a place, according to a ledger or a receipt.
+// recordedBase returns what cinch wrote at a place according to the ledger or a project's receipt, and the case that
+// says how this is known.
 func (p *Plan) recordedBase(pl *place) (baseCase, *version) {
 	var own *version
 	if len(pl.records) > 0 {
@@ -87,7 +88,8 @@ func (p *Plan) recordedBase(pl *place) (baseCase, *version) {
 	return noBase, nil
 }
 
-// gatherClaims adds the claims on things that the generation has taken in.
+// gatherClaims attaches claims to their places. A claim counts only if the generation has an entry for the claim's
+// target and item, so that nothing is removed before its replacement is written.
 func (p *Plan) gatherClaims() {
 	claims := slices.Concat(p.own.Claims, p.Claims)
 	if len(claims) == 0 {
@@ -100,7 +102,7 @@ func (p *Plan) gatherClaims() {
 	}
 	for i := range claims {
 		c := &claims[i]
-		// Text that was captured again, along with more, is taken out only once.
+		// Skip a claim on text that a later claim on the same file contains, so that the text is removed only once.
 		repeated := c.Kind == generations.Passage && slices.ContainsFunc(claims[i+1:], func(later ledger.Claim) bool {
 			return later.Path == c.Path && strings.Contains(value.Text(later.Value), value.Text(c.Value))
 		})
@@ -118,8 +120,8 @@ func (pl *place) claimed(site generations.Site) *version {
 	return &version{entry: &pl.claim.Entry, site: site, claimed: pl.claim.Files}
 }
 
-// claimedLink is claimed for a link that is still as init found it. The link is
-// replaced even if it shows what is wanted.
+// claimedLink returns the claimed content if the place is a symlink whose target and files are still as init found
+// them, and otherwise nil. Such a link is replaced with real files even if it leads to the wanted content.
 func (pl *place) claimedLink(site generations.Site) *version {
 	found, ok := pl.live.(*whole)
 	if !ok || pl.claim == nil || pl.claim.Link == "" || found.found.Target != pl.claim.Link {
@@ -131,8 +133,9 @@ func (pl *place) claimedLink(site generations.Site) *version {
 	return nil
 }
 
-// returnedBase reports whether cinch has replaced the content of a place before,
-// and sets the place's base if that content was an entry's.
+// returnedBase reports whether the live content is an original that cinch has given back, and so may take again without
+// asking. If so, it leaves only that original in pl.givenBack. It sets pl.base if the original is described by an
+// entry, or is a directory that has gained other files.
 func (p *Plan) returnedBase(pl *place, state liveCase) (bool, error) {
 	for i, o := range slices.Backward(pl.givenBack) {
 		was, err := p.versionOf(o)
@@ -155,12 +158,12 @@ func (p *Plan) returnedBase(pl *place, state liveCase) (bool, error) {
 	return false, nil
 }
 
-// isSafeToReplace reports whether replacing the user's part of a place changes nothing
-// that the user can see now, so that no choice is needed for it.
+// isSafeToReplace reports whether content that cinch did not write may be replaced without asking, because the user
+// would lose nothing. An example is a table that is empty once cinch's old entries are taken out.
 func (pl *place) isSafeToReplace() bool {
 	if found, ok := pl.live.(*whole); ok {
-		// The file on disk is as wanted already, counting the entries that were just taken out.
-		// Or those entries were all that it held.
+		// Either the disk already has the wanted content, and only the picture differs because old entries were taken
+		// out of it. Or the place is a shared file that held nothing but those entries.
 		next, _ := found.list(pl.want)
 		f := found.edited()
 		return found.rel == "" && pl.region.changed && pl.region.found.Digest() == next.Digest() ||

@@ -13,9 +13,10 @@ import (
 	"cinch/switch/shared"
 )
 
-// Call is one run of an agent's program, or several for one registration.
+// Call has the runs of an agent's program that add, update or remove one registration. Args has the arguments of each
+// run, and Probe those of a first run that fails if the program is too old.
 type Call struct {
-	// Entry is the registration that the call makes or, with Remove, unmakes.
+	// Entry is the registration that the call adds or, if Remove is set, removes.
 	Entry   *generations.Entry
 	Remove  bool
 	Program string
@@ -30,8 +31,8 @@ func (pl *place) needsCall() bool {
 	return ok && pl.action.Writes() && !r.removesDirectly()
 }
 
-// Calls lists what the switch runs. Registrations are unmade first, in the
-// reverse of the order that made them.
+// Calls lists the runs of agents' programs that the switch needs. Removals come first, in the reverse of the order in
+// which the registrations were added.
 func (p *Plan) Calls() []*Call {
 	var unmaking, making []*Call
 	for pl := range p.places {
@@ -66,8 +67,8 @@ func (p *Plan) call(pl *place) *Call {
 	return c
 }
 
-// noteEmptyFiles marks a file that a call is about to create as created by cinch,
-// and lists those that the calls may leave empty.
+// noteEmptyFiles fills w.EmptyFiles with the shared files that the calls may leave empty. It also marks a file that a
+// call is about to create as created by cinch, so that a later switch may delete it.
 func (p *Plan) noteEmptyFiles(w *Work) {
 	for pl := range p.places {
 		if _, ok := pl.live.(*registration); !ok || !pl.action.Writes() {
@@ -92,7 +93,7 @@ func (w *Work) RemoveEmptyFiles(current *ledger.Ledger) *Work {
 	next := &Work{Prune: w.Prune, Ledger: new(*current)}
 	next.Ledger.Revision++
 	for _, path := range w.EmptyFiles {
-		found, err := live.Look(nil, path) // taken first, so that a later write stops the swap
+		found, err := live.Look(nil, path) // before the read, so that the deletion notices any later write
 		if err != nil {
 			continue // a file that cannot be read stays
 		}

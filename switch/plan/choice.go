@@ -13,8 +13,8 @@ type Choice string
 // The choices.
 const (
 	Follow Choice = "follow" // edit the file that a link points to
-	Backup Choice = "backup" // replace it; it returns when the entry goes
-	Adopt  Choice = "adopt"  // replace it for good
+	Backup Choice = "backup" // replace the user's content, and restore it when the entry is removed
+	Adopt  Choice = "adopt"  // replace the user's content for good
 	Force  Choice = "force"  // replace or remove an edited entry, or another owner's
 )
 
@@ -26,14 +26,14 @@ var ErrChoice = errors.New("--resolve")
 
 // Choices is what the user has chosen.
 type Choices struct {
-	// All are made wherever they fit.
+	// All applies to every conflict that one of its choices fits.
 	All []Choice `json:"all,omitempty"`
-	// ByID are made for one entry each, and go first.
+	// ByID has choices for single entries, by entry ID. They take precedence over All.
 	ByID map[string][]Choice `json:"by_id,omitempty"`
 }
 
-// pick returns the choice made for a place among those that fit, or "". It
-// notes them on the place, for the report.
+// pick returns the choice among fitting that the user has made for a place, or "". It also stores fitting in the place,
+// so that the report can offer those choices.
 func (p *Plan) pick(pl *place, fitting ...Choice) Choice {
 	pl.choices = fitting
 	pl.offered = append(pl.offered, fitting...)
@@ -54,8 +54,8 @@ func (p *Plan) pick(pl *place, fitting ...Choice) Choice {
 	return ""
 }
 
-// check refuses a choice for an entry that does not exist, and one that leaves
-// its entry unresolved because it does not fit.
+// check returns an ErrChoice if ByID names an entry that does not exist, or if an entry stays unresolved because the
+// choice for it does not fit.
 func (c Choices) check(entries []*Entry) error {
 	if len(c.ByID) == 0 {
 		return nil

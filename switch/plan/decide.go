@@ -8,11 +8,11 @@ import (
 
 // decision is what a switch does at one place.
 type decision struct {
-	state     State // "" is not reported
+	state     State // "" leaves the place out of the report
 	detail    string
 	action    Action
 	recording recording
-	// replace discards what the user added to the entry, along with the entry.
+	// replace is set if the write also discards what the user added to the entry, such as a field of a value.
 	replace bool
 	// backup, if set, is the reason for making a backup of the live content.
 	backup string
@@ -57,7 +57,7 @@ const (
 	wasTakenOut = "was taken out of this generation"
 	isUsersOwn  = "stays as your own"
 	isBack      = "returns as it was found"
-	// These two end or begin with the name of another owner, which the report adds.
+	// nameOtherOwner puts the other owner's name after staysFor, and before isRivalOf.
 	staysFor  = "stays for "
 	isRivalOf = " has something else here"
 )
@@ -76,21 +76,23 @@ const (
 	onRollback  = ledger.OnRollback
 )
 
-// rules is every decision that a switch makes. The first rule that applies wins.
-// Where an original is wanted, a removal puts it in the entry's place.
+// rules is the table of every decision that a switch makes. The first rule that applies wins. A situation reads {want,
+// base, live, others}, and 0 matches any case; situation.go explains the cases. If an original is wanted, decide turns
+// a removal into restoring that original.
 var rules = []rule{
-	// A wanted entry that is there already is only recorded.
+	// If the live content is already as wanted, nothing is written and the entry is only recorded.
 	{situation{wanted, overridden, asWanted, 0}, "", accept(InSync, "").keep(onRemoval)},
 	{situation{wanted, ours | committed | unmarked, asWanted, 0}, "", accept(InSync, "")},
 	{situation{wanted, partner, asWanted, 0}, "", accept(Adopted, "")},
 	{situation{wanted, cloned | legacy, asWanted, 0}, "", accept(Adopted, "").keep(onRollback)},
 	{situation{wanted, 0, asWanted, 0}, "", accept(Adopted, "").keep(onUninstall)},
 
-	// Another owner's place is taken only by force.
+	// Another owner's entry is replaced only with --force.
 	{situation{wanted, 0, 0, disputed}, Force, write(Foreign, isRivalOf).discard(savedForeign)},
 	{situation{wanted, 0, 0, disputed}, "", leave(Foreign, isRivalOf)},
 
-	// A switch renews a receipt that git has merged, or that is older than the outputs. No check fails for it.
+	// A switch rewrites a project's receipt if git has merged it, or if it is older than the entries that it lists. The
+	// state is still InSync, so that `cinch status` does not fail for the receipt alone.
 	{situation{newReceipt, 0, vacant, 0}, "", write(InSync, "")},
 	{situation{newReceipt, ours, asBase, 0}, "", write(InSync, "")},
 	{situation{newReceipt, committed, asBase, 0}, "", write(InSync, "").save(savedReceipt)},
@@ -112,7 +114,8 @@ var rules = []rule{
 	{situation{newDefault, known, different, 0}, "", write(Pending, "").discard(savedDefault).keep(onRemoval)},
 	{situation{newDefault, 0, asBase | different, 0}, "", accept(Adopted, isOwnValue)},
 
-	// An edit stays unless it is overwritten by force. Anything else stops the switch.
+	// An edited entry stays unless --force overwrites it. Content that cinch did not write stops the switch, unless the
+	// user chooses --backup or --adopt.
 	{situation{wanted, overridden, different, 0}, Force, write(Drifted, isEdited).discard(savedEdited).keep(onRemoval)},
 	{situation{wanted, unmarked, different, 0}, Force, write(Drifted, isEdited).discard(savedEdited).keep(onUninstall)},
 	{situation{wanted, known, different, 0}, Force, write(Drifted, isEdited).discard(savedEdited)},
@@ -121,13 +124,14 @@ var rules = []rule{
 	{situation{wanted, 0, 0, 0}, Adopt, write(Foreign, isOccupied).discard(savedForeign)},
 	{situation{wanted, 0, 0, 0}, "", leave(Foreign, isOccupied)},
 
-	// An entry that is handed over stays, edited or not. If somebody else needs it, it is theirs.
+	// `uninstall --keep` leaves an entry to the user, edited or not. If another owner has the entry too, it stays that
+	// owner's.
 	{situation{handedOver, written, 0, agreed}, "", release(staysFor)},
 	{situation{handedOver, 0, vacant | blocked, 0}, "", decision{recording: dropRecords}},
 	{situation{usersOwn, written, 0, 0}, "", release(isUsersOwn).handOver()},
 	{situation{usersText, written, 0, 0}, "", write(Orphaned, isUsersOwn).handOver()},
 
-	// An entry that is no longer wanted goes, unless somebody else still needs it.
+	// An entry that is no longer wanted is removed, unless another owner still has it.
 	{situation{leaving, written, 0, agreed}, "", release(staysFor)},
 	{situation{leaving, 0, 0, agreed}, "", decision{}},
 	{situation{anOriginal, written, asWanted, 0}, "", release("stays as it was found")},
@@ -140,8 +144,8 @@ var rules = []rule{
 	{situation{leaving, written, different, 0}, "", leave(Orphaned, isOrphan)},
 	{situation{anOriginal, written, blocked, 0}, "", decision{recording: dropRecords}},
 
-	// The user's content is removed too if the agent would load it twice, or if a rollback's generation had
-	// removed it.
+	// The user's own content is removed if the agent would load it twice, beside the entry that has taken over from it.
+	// A rollback also removes content that cinch had removed under the generation that it returns to.
 	{situation{nothing, imported, asBase, 0}, "", remove(isDelivered).save(savedClaimed).keep(onUninstall)},
 	{situation{nothing, legacy, asBase, 0}, "", remove(hasMarker).save(savedLegacy).keep(onRollback)},
 	{situation{nothing, returned, asBase, 0}, "", remove(wasTakenOut).save(savedForeign).keep(onRemoval)},
@@ -151,10 +155,10 @@ var rules = []rule{
 	{situation{}, "", decision{}},
 }
 
-// leave reports a place and changes nothing.
+// leave is the decision to report a state and change nothing.
 func leave(state State, detail string) decision { return decision{state: state, detail: detail} }
 
-// accept records a place without writing it.
+// accept is the decision to record the wanted entry in the ledger, without writing the live path.
 func accept(state State, detail string) decision {
 	return decision{state: state, detail: detail, recording: writeRecords}
 }
@@ -188,7 +192,7 @@ func (d decision) discard(reason string) decision {
 	return d
 }
 
-// keep makes the place's live content an original.
+// keep saves the place's live content as an original. returns says when the original is restored.
 func (d decision) keep(returns ledger.Return) decision {
 	d.original = returns
 	return d

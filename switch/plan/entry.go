@@ -14,7 +14,7 @@ import (
 // State says how an entry's live content compares with the generation and the ledger.
 type State string
 
-// The nine states.
+// The states. docs/reference/states.md explains each.
 const (
 	InSync   State = "in sync"
 	Pending  State = "pending"
@@ -33,7 +33,7 @@ func (s State) Clean() bool { return s == InSync || s == Adopted || s == Disable
 // Action is what a switch does to an entry's place.
 type Action string
 
-// The actions. Release forgets a place and leaves what is there.
+// The actions. Release drops the record of an entry, and leaves its live content.
 const (
 	Keep    Action = ""
 	Add     Action = "add"
@@ -48,13 +48,13 @@ func (a Action) Writes() bool { return a != Keep && a != Release }
 
 // Entry is one target's entry, with what the plan found and decided.
 type Entry struct {
-	// Entry is as it is wanted or, for an orphan, recorded. For a skipped
-	// target it has only a Target and that target's home as its Path.
+	// Entry is the generation's entry or, if the generation has none here, the recorded one. For a skipped target only
+	// Target and Path are set, and Path is the target's home.
 	*generations.Entry
 	In     *generations.Target
 	State  State
 	Detail string
-	// Choices lists what would resolve a conflict, drift or an edited orphan.
+	// Choices lists the choices that would resolve a conflict, or overwrite or remove an edited entry.
 	Choices []Choice
 	Action  Action
 	// Off is set when the user has turned the entry off inside the agent.
@@ -74,8 +74,8 @@ func (e *Entry) Reason() string {
 // Refuses reports whether the entry stops the whole switch.
 func (e *Entry) Refuses() bool { return e.State == Foreign && e.Action == Keep }
 
-// ID names an entry for people and for --resolve: its target, its path from
-// there, and its place inside a shared file.
+// ID names an entry for people and for --resolve. It joins the target, the path inside the target's home, and any key
+// inside a shared file, as in "claude:skills/review" or "codex:config.toml#model".
 func ID(t *generations.Target, e *generations.Entry) string {
 	id := t.ID + ":" + strings.TrimPrefix(string(t.Within(e.Path)), "~/")
 	if key := KeyOf(e); key != "" {
@@ -92,8 +92,8 @@ func (e *Entry) ID() string {
 	return ID(e.In, e.Entry)
 }
 
-// KeyOf names an entry's place inside a shared file, or is "". An element is
-// named by a digest of its identity, which may be the user's own text.
+// KeyOf names an entry's place inside a shared file, or is "" for a whole file or tree. An element or passage is named
+// by a short hash, because what identifies it may be the user's own text, which must not be printed.
 func KeyOf(e *generations.Entry) string {
 	key := generations.Site{Home: "~"}.Expand(strings.Join(e.Key, "."))
 	if e.Kind != generations.Element && e.Kind != generations.Passage {
@@ -104,7 +104,7 @@ func KeyOf(e *generations.Entry) string {
 	return cmp.Or(key, "text") + "/" + content.Sum([]byte(identity)).String()[:8]
 }
 
-// Owners lists who holds or wants the entry's place.
+// Owners returns the sorted names of the plan's owner and of the other owners that have a record at the entry's place.
 func (e *Entry) Owners(p *Plan) []string {
 	owners := []string{p.owner}
 	if e.place != nil {
@@ -135,7 +135,7 @@ func (p *Plan) After() []*Entry {
 	return after
 }
 
-// report lists each place once for every target that has it.
+// report fills p.Notes and p.Entries. A place gives one Entry for every target that has it.
 func (p *Plan) report() {
 	m := &p.Generation.Manifest
 	byTarget := map[string][]*Entry{}

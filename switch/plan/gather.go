@@ -15,29 +15,30 @@ import (
 // region is an outermost path that the plan is about, with all that lies at or
 // below it. Regions do not affect one another, so they are judged concurrently.
 type region struct {
-	// picture is the region's files, as the decisions so far leave them.
+	// picture is the in-memory model of the region's files, with the decisions so far applied.
 	picture
 	places []*place // of whole files and trees
 	files  []*sharedFile
-	// ofOthers lists the places, in shared files too, that other owners have.
+	// ofOthers lists the places at which other owners have entries, including places inside shared files.
 	ofOthers []*place
 	// restored lists the places at which this switch has put an original back.
 	restored []*place
-	// moved counts the places whose decision has changed the picture.
+	// moved counts the places whose decision has changed the picture. judgeRegion uses it to detect progress.
 	moved int
-	// evicted lists the records that other owners lose.
+	// evicted lists the records of other owners whose entries this switch replaces, as with --force.
 	evicted []otherRecord
 	// lost is the error from reading content that the store should have. It stops a switch, but not a status.
 	lost error
 }
 
-// orderedFile is the place of a whole file or tree, or else a shared file.
+// orderedFile is an element of Plan.order. Exactly one of its fields is set.
 type orderedFile struct {
 	whole  *place
 	shared *sharedFile
 }
 
-// gather sorts all that is wanted, recorded or claimed into places, and those into regions.
+// gather makes a place for each address that the generation, the ledger or a project's receipt names, and groups the
+// places into regions.
 func (p *Plan) gather() error {
 	m := &p.Generation.Manifest
 	for i := range m.Entries {
@@ -55,7 +56,7 @@ func (p *Plan) gather() error {
 		r := &p.own.Records[i]
 		pl := p.placeOf(&r.Entry, p.siteOf(r), p.own.Documents[r.Path])
 		if want := pl.wantedEntry(); want != nil && want.Kind != r.Kind && isWhole(want) {
-			// A file that becomes a tree, or the reverse, is one entry that goes and another that comes.
+			// A file that becomes a tree, or the reverse, gets two places: one removes the old entry, one adds the new.
 			if going[pl] == nil {
 				going[pl] = p.addPlace(&r.Entry, p.Site)
 			}
@@ -84,7 +85,8 @@ func (p *Plan) gather() error {
 	return nil
 }
 
-// siteOf is the site at which a record was written.
+// siteOf returns the home and project paths with which a record's entry was written. They differ from p.Site if the
+// user's home has moved since.
 func (p *Plan) siteOf(r *ledger.Record) generations.Site {
 	if r.Home != "" {
 		return generations.Site{Home: r.Home, Project: p.Site.Project}
@@ -99,8 +101,8 @@ type location struct {
 	link string   // the link that the user chose to follow to the real path, or ""
 }
 
-// locate finds the real path of an entry: through the directories above it, and
-// through a link at the path itself only if the user chose to follow that link.
+// locate finds the real path of an entry. It resolves links in the directories above the entry. A link at the entry's
+// own path is resolved only if the user chose to follow that link.
 func (p *Plan) locate(entryPath generations.Path, whole bool) location {
 	at, known := p.located[entryPath]
 	if !known {
@@ -134,7 +136,8 @@ func (p *Plan) addressOf(e *generations.Entry) generations.Address {
 	return shared.AddressOf(e, p.Site, p.locate(e.Path, isWhole(e)).path)
 }
 
-// placeOf returns the place of an entry that is written at site, and adds it if it is new.
+// placeOf returns the place of an entry, and adds the place if it is new. site fills in the entry's placeholders, such
+// as the home. rules is used only for an entry in a shared file.
 func (p *Plan) placeOf(e *generations.Entry, site generations.Site, rules generations.Document) *place {
 	if !isWhole(e) {
 		return p.sharedFileAt(e.Path, rules).placeOf(e, site)
@@ -148,8 +151,8 @@ func (p *Plan) placeOf(e *generations.Entry, site generations.Site, rules genera
 	return pl
 }
 
-// addPlace adds a second place at the address of one of the owner's entries. If two places have the same
-// address, the one whose entry is removed is judged first.
+// addPlace adds a new place at an entry's address, even if the address has one already. placeAt does not find the new
+// place. Of two places with one address, the one whose entry is removed is judged first.
 func (p *Plan) addPlace(e *generations.Entry, site generations.Site) *place {
 	if isWhole(e) {
 		return p.addWhole(p.locate(e.Path, true))

@@ -17,21 +17,21 @@ import (
 // refusal says why cinch must not write at a place, whatever the place holds.
 type refusal struct {
 	why string
-	// choices lists what lifts the refusal.
+	// choices lists the choices with which the user can allow the write.
 	choices []Choice
 	// link is the symlink that the write would meet, and target is where it leads.
 	link, target string
 	// inSource is set if the write would change the source.
 	inSource bool
-	// stops is set if even a removal refuses the switch. Otherwise the entry is left
-	// in place, so that it does not stop every later switch.
+	// stops is set if the refusal stops the whole switch even when the write is only a removal. Without it, an entry
+	// that cannot be removed is left in place, so that it does not stop every later switch.
 	stops bool
 }
 
 // guard checks a place's decision against the limits on where cinch may write, and
 // decides again if one of them forbids the write.
 func (p *Plan) guard(pl *place) error {
-	// A place that is not written needs no check, except that a conflict must offer only choices that work.
+	// Check a place that is to be written. Check a conflict too, so that it offers only choices that would work.
 	if !pl.action.Writes() && (pl.state != Foreign || len(pl.choices) == 0) {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (p *Plan) guard(pl *place) error {
 	default:
 		pl.decision, pl.note, pl.choices = p.refused(pl, r)
 		if pl.file != nil && pl.state == Foreign && slices.Contains(r.choices, Follow) {
-			pl.choices = append(pl.choices, needed...) // for the file behind the link
+			pl.choices = append(pl.choices, needed...) // the linked file may need a choice too
 		}
 	}
 	return nil
@@ -64,13 +64,17 @@ func (p *Plan) refused(pl *place, r *refusal) (d decision, note string, choices 
 	mayFollow := len(r.choices) > 0 && recorded && !p.Uninstall && r.link != pl.wholePath()
 	switch {
 	case wanted && recorded && r.inSource:
-		return decision{state: Drifted, detail: r.why}, "", nil // a link shows the source as it is now, not as it was
+		// The path leads into the source, whose files may have changed since the generation was built. That is drift,
+		// and does not stop the switch.
+		return decision{state: Drifted, detail: r.why}, "", nil
 	case wanted || r.stops:
 		return decision{state: Foreign, detail: r.why}, "", r.choices
 	case mayFollow:
 		return decision{state: Orphaned, detail: "no longer wanted, but " + r.why}, "", r.choices
 	case !recorded && pl.spot.Kind == generations.Passage && pl.toRestore == nil:
-		return decision{recording: abandon}, "", nil // the text counts as the block, or the block is refused too
+		// The user's text cannot be cut, and needs no note. Either it counts as the wanted block (see unmarked.go), or
+		// the block's own place reports the same refusal.
+		return decision{recording: abandon}, "", nil
 	}
 	return decision{recording: abandon}, fmt.Sprintf("%s stays: %s", pl.describe(), r.why), nil
 }
@@ -97,7 +101,7 @@ func (p *Plan) refusal(pl *place) (*refusal, error) {
 	return nil, nil
 }
 
-// outsideProject reports whether, in a project, a real path is none of its files.
+// outsideProject reports whether a real path is not one of the project's files. It is always false in the user's scope.
 func (p *Plan) outsideProject(path string) bool {
 	return p.Site.Project != "" && (path == p.real.Project || !generations.IsProjectFile(p.real.Project, path))
 }
@@ -112,15 +116,15 @@ func (p *Plan) forbids(path string) *refusal {
 	return nil
 }
 
-// protects reports whether path is in the source, or holds a part of it.
+// protects reports whether path is a file or directory of the source, lies inside one, or contains one.
 func (p *Plan) protects(path string) bool {
 	at := generations.Address{Path: path}
 	overlaps := func(source string) bool { return at.Overlaps(generations.Address{Path: source}) }
 	return slices.ContainsFunc(p.Protected, overlaps)
 }
 
-// sourcePlace is the real directory of the source, and of the git repository around
-// it. With no repository both are the same, and with no source both are "".
+// sourcePlace has the real paths of the source's directory and of the git repository around it. With no repository both
+// are the source's directory, and with no source both are "".
 type sourcePlace struct{ dir, repository string }
 
 func (p *Plan) findSource() (sourcePlace, error) {
@@ -193,15 +197,15 @@ func (p *Plan) guardLink(pl *place) (*refusal, error) {
 	return r, nil
 }
 
-// linkAt returns a link that a write to the place would meet, or "". A link that
-// init has claimed, or that cinch itself has put back, may be replaced.
+// linkAt returns a symlink that a write to the place would replace or go through, or "". It ignores a link that init
+// imported or that cinch itself has put back, since cinch may replace those.
 func (p *Plan) linkAt(pl *place) (string, error) {
 	switch found := pl.live.(type) {
 	case *whole:
 		if pl.situation.base == returned && pl.base == nil || pl.situation.base == imported && pl.claim.Link != "" {
 			return "", nil
 		} else if len(pl.wants) == 0 && len(pl.records) == 0 && pl.toRestore != nil {
-			return "", nil // its place is vacant
+			return "", nil // an original is restored only where nothing is in its way
 		}
 		return found.linkOnTheWay(pl.base, pl.want), nil
 	default:
@@ -221,7 +225,8 @@ func isReadOnly(path string) bool {
 	return err != nil || info.Perm&0o222 == 0 || unix.Access(path, unix.W_OK) != nil
 }
 
-// guardSharedFile stops the edit of a shared file that a rename must not replace.
+// guardSharedFile refuses the edit of a shared file that is read-only or has a second hard link. It also refuses a
+// registration that the agent's program would write through a symlink.
 func (p *Plan) guardSharedFile(pl *place) (*refusal, error) {
 	if r, ok := pl.live.(*registration); ok && r.link != "" {
 		program := pl.entries()[0].Commands.Program

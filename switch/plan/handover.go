@@ -22,7 +22,8 @@ func (p *Plan) handsOver(e *generations.Entry) bool {
 	return p.HandOver && (!listed || t.Removed) && e.Item != generations.ReceiptItem && p.covers(e)
 }
 
-// handOverCase is the wantCase of a place that is handed over, and else 0.
+// handOverCase returns usersText for a block that this switch hands over, usersOwn for any other such entry, and 0 if
+// the place is not handed over.
 func (p *Plan) handOverCase(pl *place) wantCase {
 	switch entries := pl.entries(); {
 	case len(pl.wants) > 0 || len(entries) == 0 || !p.handsOver(entries[0]):
@@ -33,9 +34,9 @@ func (p *Plan) handOverCase(pl *place) wantCase {
 	return usersOwn
 }
 
-// takeBack applies the earlier hand-overs to the plan's view of the owner. A rollback past
-// one makes its entries records again. In any other switch, the text of a former block is
-// claimed, so that a new block replaces it and does not repeat it.
+// takeBack adjusts p.own for the entries that an earlier `uninstall --keep` left to the user. A rollback to before that
+// uninstall makes them records again. Any other switch claims the text of each former block, so that a new block
+// replaces the text and does not repeat it.
 func (p *Plan) takeBack() {
 	if len(p.own.HandedOver) == 0 {
 		return
@@ -73,7 +74,7 @@ func (p *Plan) nextHandedOver(owner *ledger.Owner) {
 		for i := 0; pl.recording == handOver && i < len(pl.records); i++ {
 			record := *pl.records[i]
 			if record.Kind == generations.Block {
-				// If the store has lost the text, a rollback finds no passage, as after an edit.
+				// Ignore the error. Without the text, a later rollback finds no passage, as if the user had edited it.
 				text, _ := shared.Wanted(&record.Entry, p.siteOf(&record), p.contents)
 				record.Kind, record.Key, record.Content = generations.Passage, nil, content.Hash{}
 				record.Value = value.Quote(string(text))

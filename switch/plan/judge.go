@@ -39,7 +39,8 @@ func (p *Plan) judgeRegion(r *region) (err error) {
 	draw()
 	judge(innerFirst(wholes), isOrphaned)
 
-	// Move the originals. One may have to go before another can return, so repeat until none moves.
+	// Give originals back and, in a rollback, take originals again. One may have to be taken before another can return
+	// to the same path, so repeat until nothing changes.
 	for before := -1; before != r.moved && err == nil; {
 		before = r.moved
 		judge(wholes, p.canReturn)
@@ -50,7 +51,7 @@ func (p *Plan) judgeRegion(r *region) (err error) {
 		draw()
 		judge(innerFirst(wholes), p.canBeTaken)
 	}
-	// Remove the user's content that the generation has in another place.
+	// Remove the user's content that an entry at another address takes over from, such as a skill that init imported.
 	for _, f := range r.files {
 		judge(innerFirst(f.places), isDisplaced)
 		judge(f.places, func(pl *place) bool { return isReturning(pl) && !p.isBlocked(pl) })
@@ -73,8 +74,8 @@ func (p *Plan) judgeRegion(r *region) (err error) {
 	return err
 }
 
-// The four groups of places: an entry that goes, something of the user's that is taken, an
-// original that returns, and an entry that is wanted.
+// These four functions sort places into groups. In order: the owner's entry is no longer wanted; content without a
+// record may have to be removed; an original is to be restored; the generation has an entry.
 func isOrphaned(pl *place) bool { return len(pl.wants) == 0 && len(pl.records) > 0 }
 func isDisplaced(pl *place) bool {
 	return len(pl.wants) == 0 && len(pl.records) == 0 && pl.toRestore == nil && pl.live == nil
@@ -110,7 +111,7 @@ func (p *Plan) concerns(pl *place) bool {
 func (p *Plan) judge(pl *place) (err error) {
 	pl.restoredBefore = pl.region.restored
 	if p.chooseWant(pl); pl.want == nil && pl.toRestore != nil {
-		return nil // the original stays where it is
+		return nil // the original cannot be restored here
 	}
 	if pl.live, err = p.look(pl); err != nil {
 		p.unreadable(pl, err)
@@ -186,7 +187,7 @@ func (p *Plan) assess(pl *place) (err error) {
 	case s.base&(known) != 0 && pl.base != nil && same(pl.base.entry, want):
 		s.want = sameDefault
 	case s.base == overridden && p.BackTo != nil && len(pl.givenBack) == 0:
-		s.want = sameDefault // a rollback replaces the user's value only where that generation had
+		s.want = sameDefault // the user's value stays, unless cinch had replaced it before
 	default:
 		s.want = newDefault
 	}
@@ -230,7 +231,7 @@ func (pl *place) findRivals() []*place {
 	})
 }
 
-// nameOtherOwner completes a detail that is about another owner.
+// nameOtherOwner adds the other owner's name to a detail that is staysFor or isRivalOf.
 func (pl *place) nameOtherOwner() {
 	switch {
 	case pl.situation.others == disputed && pl.situation.live != asWanted && pl.detail == isRivalOf:
@@ -240,8 +241,8 @@ func (pl *place) nameOtherOwner() {
 	}
 }
 
-// dropCovered drops the records of everything that a place's write will replace as a whole: edited orphans
-// inside the place, and the entries of other owners that --force overrides.
+// dropCovered drops the records of other entries that the write at this place destroys: edited entries inside the place
+// that are no longer wanted, and the entries of other owners that --force overrides.
 func (pl *place) dropCovered() {
 	obstacle := pl.live.obstacle()
 	for other := range pl.region.all {
@@ -278,7 +279,7 @@ func (p *Plan) refusePartialChange(pl *place) {
 	pl.detail = fmt.Sprintf("%s reads it too, but is not selected; add --agent %[1]s", agent)
 }
 
-// unreadable handles a place that cannot be looked at. No choice helps.
+// unreadable reports a place that cannot be read or parsed. It offers no choice, since only the user can fix the file.
 func (p *Plan) unreadable(pl *place, err error) {
 	pl.live = nil
 	switch why := p.whyUnreadable(pl.address.Path, err); {

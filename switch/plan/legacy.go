@@ -21,8 +21,8 @@ type markerSearch struct {
 
 const legacyItem = "legacy"
 
-// gatherSweeps adds the files in which an owner may have left things before it
-// used cinch.
+// gatherSweeps adds the files to search for legacy markers. A legacy marker is text by which cinch recognises the hooks
+// and files that an owner installed before it used cinch.
 func (p *Plan) gatherSweeps() error {
 	m := &p.Generation.Manifest
 	for _, t := range m.Targets {
@@ -64,7 +64,7 @@ func (f *sharedFile) findLegacyMarkers() {
 	for _, s := range f.markerSearches {
 		for _, key := range expand(f.read.File, nil, s.Key) {
 			spot := shared.Spot{Kind: generations.Element, Key: key, Match: s.Match, Nest: s.Nest}
-			elements, _ := f.read.Elements(spot) // what is no list holds no hooks
+			elements, _ := f.read.Elements(spot) // a value that is not a list has no hooks
 			for _, found := range elements {
 				if mentions(found.Data, p.Generation.Manifest.LegacyMarkers) {
 					e := &generations.Entry{
@@ -72,7 +72,7 @@ func (f *sharedFile) findLegacyMarkers() {
 						Match: s.Match, Nest: s.Nest, Value: spot.Grouped(found.Data),
 					}
 					if p.hasTwinWithPlace(f, spot, found.Data) {
-						e.Match = nil // told apart by its whole value
+						e.Match = nil // identify the element by its whole value instead
 					}
 					f.placeOf(e, p.Site).legacy = e
 				}
@@ -92,7 +92,7 @@ func (p *Plan) hasTwinWithPlace(f *sharedFile, spot shared.Spot, data []byte) bo
 	return !spot.Same(first.Data, data)
 }
 
-// expand lists the keys of a file that match a pattern.
+// expand lists the keys below prefix that match pattern. A "*" in pattern matches any one name.
 func expand(f *shared.File, prefix, pattern []string) (keys [][]string) {
 	if len(pattern) == 0 {
 		return [][]string{prefix}
@@ -105,9 +105,9 @@ func expand(f *shared.File, prefix, pattern []string) (keys [][]string) {
 	return keys
 }
 
-// isLegacy reports whether content without a record is still the owner's: a block between the
-// owner's markers, or something that carries a legacy marker. If a recorded hook has vanished from
-// the same list, a marked hook may be the user's edit of it, and is left alone from then on.
+// isLegacy reports whether content without a record is still the owner's: a block between the owner's markers, or
+// something that carries a legacy marker. There is one exception. If a recorded hook has vanished from a list, a hook
+// with a marker in that list may be the user's edit of it, and is left alone from then on.
 func (p *Plan) isLegacy(pl *place, state liveCase) bool {
 	if found, ok := pl.live.(*part); ok && pl.spot.Kind == generations.Block {
 		return len(pl.wants) > 0 && found.found.Data != nil

@@ -7,9 +7,8 @@ import (
 	"cinch/internal/value"
 )
 
-// meaning compares values as an agent reads them. Objects are compared field by
-// field, so that what the user or the agent added to one is neither drift nor
-// lost. The traits apply to a value's own fields, not to those nested in it.
+// meaning compares and merges values as an agent reads them. Objects are compared field by field, so that a field that
+// the user or the agent added is neither drift nor lost. Traits apply only to a value's top-level fields.
 type meaning struct {
 	generations.Traits
 	// typeFields say what type of thing a key's value is, as `command` and `url` do for a server.
@@ -28,8 +27,8 @@ func meaningOf(traits generations.Traits, e *generations.Entry) meaning {
 	return m
 }
 
-// below returns the rules for comparing the value of a field. The traits carry on only into the
-// field that lists a group's elements, such as `hooks`, since those elements are the entry.
+// below returns the rules for comparing the value of a field. Traits do not apply there, except in the field m.nest: in
+// {"matcher": "Bash", "hooks": {...}}, the value of "hooks" is the entry itself.
 func (m meaning) below(field string) meaning {
 	if field == m.nest {
 		return meaning{Traits: m.Traits}
@@ -37,19 +36,20 @@ func (m meaning) below(field string) meaning {
 	return meaning{}
 }
 
-// isRedundant reports whether a field says no more than its absence would.
+// isRedundant reports whether a field means the same as if it were absent: it is empty, or has its default value.
 func (m meaning) isRedundant(field string, v value.JSON) bool {
 	return value.Empty(v) || m.Defaults[field] != nil && value.Equal(m.Defaults[field], v)
 }
 
-// switchedOff reports whether the field is how the user turned the entry off.
+// switchedOff reports whether the field and its value turn the entry off in the agent, such as "enabled": false.
 func (m meaning) switchedOff(field string, v value.JSON) bool {
 	return v != nil && slices.ContainsFunc(m.DisabledBy, func(off generations.DisableRule) bool {
 		return off.Path == "" && slices.Equal(off.Key, []string{field}) && value.Equal(off.Equals, v)
 	})
 }
 
-// isAgentField reports whether a field is the agent's to set.
+// isAgentField reports whether a field is one that the agent itself saves into the value, or one that turns the entry
+// off.
 func (m meaning) isAgentField(field string, v value.JSON) bool {
 	return slices.Contains(m.AgentFields, field) || m.switchedOff(field, v)
 }

@@ -14,7 +14,8 @@ import (
 // disabledIndex finds the entries that the user has turned off inside an agent.
 type disabledIndex struct {
 	plan *Plan
-	// only, if set, is the one file that may be read, while others are being judged.
+	// only, if set, is used instead of reading any file. It is for use while regions are still being judged
+	// concurrently.
 	only  *shared.File
 	lists map[[2]string]*disabledList // by path and key
 }
@@ -85,7 +86,8 @@ func TurnsOff(off generations.DisableRule, name string, v value.JSON, items []va
 	})
 }
 
-// list reads a key of a file. A file that the agent cannot read turns nothing off.
+// list returns the value at a key of a file, and caches it. A file that cannot be read or parsed gives no value, and so
+// turns nothing off.
 func (d *disabledIndex) list(path generations.Path, key []string) *disabledList {
 	name := [2]string{string(path), shared.Joined(key)}
 	if known := d.lists[name]; known != nil {

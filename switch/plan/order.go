@@ -5,7 +5,8 @@ import (
 	"cinch/switch/shared"
 )
 
-// sequence follows the manifest's ordered keys through one table of a file.
+// sequence checks the order of the keys in one table of a file. position has each key's index in the file, and next is
+// called with the keys in the manifest's order.
 type sequence struct {
 	position map[string]int
 	seen     map[string]bool
@@ -13,8 +14,8 @@ type sequence struct {
 	moving   bool
 }
 
-// next reports whether a member must move to the end of the table. The first member that is out of order
-// must, and so must every member after it.
+// next reports whether the key name must move to the end of the table. The first key that is out of order must, and so
+// must every key that the manifest has after it.
 func (s *sequence) next(name string) bool {
 	at, there := s.position[name]
 	if s.seen[name] || !there {
@@ -24,9 +25,9 @@ func (s *sequence) next(name string) bool {
 	return s.moving
 }
 
-// keepOrder brings each table that holds ordered keys into the manifest's order,
-// once all other changes are made. Where such keys lie deeper inside the table too,
-// the tables around them move.
+// keepOrder puts the keys that are marked Ordered into the manifest's order, once all other changes are made. It is for
+// an agent that uses the last permission that matches. If a table has both such keys and subtables with such keys, each
+// subtable is moved as a whole, like a key.
 func (p *Plan) keepOrder(f *sharedFile) error {
 	var ordered []*place
 	for _, pl := range f.places {

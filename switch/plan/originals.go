@@ -17,19 +17,19 @@ import (
 // original is one of the owner's originals, as this switch leaves it.
 type original struct {
 	ledger.Original
-	// content is set if the original is due to return, and is not lost.
+	// content is set if the original is due (this switch should restore it), unless its backup is lost.
 	content *version
 	due     bool
 	tried   bool
 	// waits is set if the original is due, but an edited entry that is no longer wanted is still in its place.
 	waits bool
-	// heir is another owner that holds the original from now on, because its entry stays at the original's
+	// heir names another owner that holds the original from now on, because that owner's entry stays at the original's
 	// place.
 	heir string
 }
 
-// gatherOriginals adds a place for each original that moves. An original that is due moves back into the
-// home. In a rollback, an original moves out again if the rollback's generation held it.
+// gatherOriginals adds a place for each original that the switch is to restore. In a rollback, it also marks the
+// originals to take again: those that cinch has given back, but held under the generation that the rollback returns to.
 func (p *Plan) gatherOriginals() error {
 	var heldThen generations.IDs
 	if p.BackTo != nil {
@@ -62,8 +62,8 @@ func (p *Plan) byPrecedence(originals []*original) []*original {
 	return append(slices.DeleteFunc(originals, func(o *original) bool { return o.Stranded }), stranded...)
 }
 
-// gatherHeld tells the place of an original that it is held, and reports whether it
-// is due to return. heldThen is set if the generation of a rollback held it too.
+// gatherHeld reports whether a held original is due to be restored, and adds it to the held list of its place. heldThen
+// is set in a rollback if the original was also held under the generation that the rollback returns to.
 func (p *Plan) gatherHeld(o *original, heldThen bool) (due bool) {
 	if p.handsOver(&o.Entry) {
 		o.Stranded = true // the entries that replaced it stay
@@ -71,7 +71,7 @@ func (p *Plan) gatherHeld(o *original, heldThen bool) (due bool) {
 	}
 	at := p.addressOf(&o.Entry)
 	if f := p.documents[at.Path]; at.Whole() && f != nil && p.BackTo == nil && slices.ContainsFunc(f.places, stays) {
-		return false // a file returns when keys first come into it, or after the last has gone
+		return false // a whole file is not restored over entries that stay inside it
 	}
 	pl := p.placeAt(at)
 	if pl == nil {
@@ -82,8 +82,9 @@ func (p *Plan) gatherHeld(o *original, heldThen bool) (due bool) {
 		pl = p.splitDefault(pl)
 	}
 	pl.held = append(pl.held, o)
-	// An original stays away while an entry needs its very address. But a tree can contain the user's
-	// other files, and the user's value takes precedence over a default. A rollback tries every file.
+	// An original is not restored while an entry is wanted at the same address, with exceptions. The user's files can
+	// share a directory with a tree, and the user's value takes precedence over a default. And a rollback to a time
+	// when the original was live tries to restore any whole file or tree.
 	want := pl.wantedEntry()
 	mayYield := want != nil && (want.Kind == generations.Tree || want.Default)
 	isNew := len(pl.records) == 0 && !o.AsFound
@@ -94,9 +95,9 @@ func (p *Plan) gatherHeld(o *original, heldThen bool) (due bool) {
 	return p.isDue(o, heldThen) && (p.covers(&o.Entry) || p.concerns(pl))
 }
 
-// splitDefault prepares a key for the move of an original, if the key's old or new entry is a default. The
-// live value may then be the user's own. So the old entry is removed at a place of its own, which
-// splitDefault returns, and the new entry is added like one that never had a record.
+// splitDefault splits a key's place in two before an original is restored or taken there, if the old or new entry is
+// from [defaults]. The live value may then be the user's own, so it must not be updated in one step. The returned place
+// removes the old entry, and pl adds the new one as if it had no record. In other cases it returns pl unchanged.
 func (p *Plan) splitDefault(pl *place) *place {
 	if !stays(pl) || !pl.wants[0].Default && !pl.records[0].Default {
 		return pl
@@ -106,9 +107,9 @@ func (p *Plan) splitDefault(pl *place) *place {
 	return going
 }
 
-// gatherGivenBack lets a rollback take an original that cinch has given back. If the rollback's generation
-// held the original, it is taken before any entry is written. An entry at its very address may replace it
-// in any case.
+// gatherGivenBack lets a rollback replace, without asking, an original that cinch has given back. heldThen is set if
+// the original was held under the generation that the rollback returns to; the rollback then takes it away again.
+// Otherwise only an entry at the same address may replace it.
 func (p *Plan) gatherGivenBack(o *ledger.Original, heldThen bool) {
 	pl := p.placeAt(p.addressOf(&o.Entry))
 	isNeeded := pl != nil && (len(pl.wants) > 0 || pl.claim != nil)
@@ -118,7 +119,7 @@ func (p *Plan) gatherGivenBack(o *ledger.Original, heldThen bool) {
 	switch {
 	case !heldThen:
 	case isNeeded && (pl.file != nil || o.AsFound):
-		// The entry takes the original in the same step, so a key keeps its position in its file.
+		// One write replaces the original with the entry, so that a key keeps its position in its file.
 		pl.takesAgain = o
 		p.splitDefault(pl)
 	case isNeeded || p.mayTakeAgain(o):
@@ -145,8 +146,8 @@ func (p *Plan) isDue(o *original, heldThen bool) bool {
 	return o.Returns == onRemoval
 }
 
-// mayTakeAgain reports whether a rollback removes an original that its generation
-// held, although no entry is wanted at that very address.
+// mayTakeAgain reports whether a rollback may remove an original that cinch gave back, although no entry is wanted at
+// exactly that address. An example is a file that stands where an entry needs a directory.
 func (p *Plan) mayTakeAgain(o *ledger.Original) bool {
 	if o.Entry.Kind == generations.Registration {
 		return false
@@ -156,7 +157,7 @@ func (p *Plan) mayTakeAgain(o *ledger.Original) bool {
 		if len(pl.wants) == 0 {
 			continue
 		}
-		// A link stays if entries are now written through it.
+		// The original is a symlink to a directory, and a wanted entry's path goes through it, so it must stay.
 		_, below := pl.wants[0].Path.Below(o.Entry.Path)
 		if below && at.Whole() && !at.Contains(pl.address) {
 			return false
@@ -166,8 +167,8 @@ func (p *Plan) mayTakeAgain(o *ledger.Original) bool {
 	return inTheWay || o.Returns != onRemoval
 }
 
-// gatherReturnedByOthers lets a rollback take what another owner gave back at a
-// place that both had.
+// gatherReturnedByOthers lets a rollback replace, without asking, another owner's original at an address where an entry
+// is wanted. When two owners share an entry, the last to leave is the one that gives the original back.
 func (p *Plan) gatherReturnedByOthers() {
 	for _, name := range slices.Sorted(maps.Keys(p.Ledger.Owners)) {
 		list := p.Ledger.Owners[name].Originals
@@ -179,8 +180,8 @@ func (p *Plan) gatherReturnedByOthers() {
 	}
 }
 
-// addReturning gives each of the due originals a place of its own, in that order,
-// except that a table or directory goes before the originals from inside it.
+// addReturning adds a place for each original in due. It keeps their order, except that originals which are tables come
+// first, so that a table is restored before the values inside it.
 func (p *Plan) addReturning(due []*original) (err error) {
 	if err := disk.Each(len(due), func(i int) (err error) {
 		due[i].content, err = p.versionOf(&due[i].Original)
@@ -195,7 +196,7 @@ func (p *Plan) addReturning(due []*original) (err error) {
 	return nil
 }
 
-// tableDepth sorts the originals that are tables, the outermost first, before all others.
+// tableDepth is a sort key: the depth of the original's key if the original is a table, and the maximum otherwise.
 func (o *original) tableDepth() int {
 	savedKey := o.content != nil && !o.AsFound && o.Entry.Kind == generations.Key
 	if savedKey && value.JSON(o.content.saved.Data).Kind() == '{' {
@@ -204,9 +205,9 @@ func (o *original) tableDepth() int {
 	return document.MaxDepth
 }
 
-// stepAside lets a rollback restore or take over a file or tree that overlaps entries that stay. It splits
-// each such entry into a removal and an addition. Between the two, the picture has only the user's content,
-// as it did when cinch first took that file or tree.
+// stepAside lets a rollback restore or take again an original file or tree that overlaps entries that stay. It splits
+// each such entry into a removal and an addition. Between the two, the picture has only the user's content, as it did
+// when cinch first took the original.
 func (p *Plan) stepAside(r *region) {
 	moves := func(pl *place) bool { return pl.toRestore != nil || pl.takesAgain != nil }
 	if !slices.ContainsFunc(r.places, moves) {

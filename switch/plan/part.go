@@ -19,10 +19,11 @@ import (
 type part struct {
 	plan  *Plan
 	place *place
-	file  *shared.File // in which it was found
+	file  *shared.File // the parsed file, as it was when the place was looked at
 	found shared.Found
 	rules meaning
-	// blocker is a key above the place that holds blocking, a value of the wrong type.
+	// blocker is set if a key on the way to the place has a value of the wrong type, such as a string where a table is
+	// needed. blocking is that value.
 	blocker  []string
 	blocking value.JSON
 	// off is set when the user has turned the entry off by changing this very value.
@@ -44,8 +45,8 @@ func (p *Plan) lookAtPart(pl *place) (s *part, err error) {
 			return s, nil
 		}
 	case e.Kind == generations.Passage && len(pl.records) == 0 && pl.toRestore == nil && s.file.RepeatsPassage(like):
-		// A passage is identified only by its text. If one copy were cut, a later switch would think that the
-		// user had put it back.
+		// The file has the passage more than once, so treat it as absent. A passage is identified only by its text: if
+		// one copy were cut, a later switch would take the other for a copy that the user had put back.
 		s.found = shared.Found{}
 	case s.found.Data != nil:
 		s.off = slices.ContainsFunc(e.DisabledBy, func(off generations.DisableRule) bool {
@@ -72,7 +73,8 @@ func (f *sharedFile) cutsPassage() bool {
 	})
 }
 
-// like is the data by which an element or a passage is found; other kinds need none.
+// like returns the content by which shared.File.Find recognises the place's element or passage. It is nil for other
+// kinds, which are found by their key.
 func (pl *place) like(p *Plan) []byte {
 	switch {
 	case pl.spot.Kind != generations.Element && pl.spot.Kind != generations.Passage:
@@ -99,7 +101,7 @@ func (s *part) findBlocker() {
 	}
 }
 
-// data is what a version holds, or nil for no version.
+// data returns the JSON or text of a version, or nil if v is nil.
 func (s *part) data(v *version) []byte {
 	if v == nil {
 		return nil
@@ -129,7 +131,8 @@ func (s *part) holdsOnlyEmptyValues() bool {
 }
 
 func (s *part) compare(base, want *version) liveCase {
-	// An original may overwrite empty tables. A wanted entry may too, but it keeps them as an original.
+	// Empty tables do not block an original, which overwrites them. They do count against a wanted entry, so that they
+	// are saved as an original before the entry replaces them.
 	isWanted := len(s.place.wants) > 0
 	switch {
 	case s.blocker != nil && (isWanted || !isEmptyValue(s.blocking)):
@@ -205,7 +208,8 @@ func mentions(v value.JSON, markers []string) bool {
 	}
 }
 
-// obstacleValue returns the obstacle's spot and its live value.
+// obstacleValue returns the spot and live content that a write would replace. That is the blocker if there is one, and
+// otherwise the place's own content.
 func (s *part) obstacleValue() (shared.Spot, shared.Found) {
 	if s.blocker != nil {
 		return shared.Spot{Kind: generations.Key, Key: s.blocker}, shared.Found{Side: shared.Side{Data: s.blocking}}
@@ -266,21 +270,24 @@ func (s *part) write() error {
 	return f.change(pl.address, c)
 }
 
-// next is what the switch leaves at the place, given the choice that it needs.
+// next returns the content that the switch leaves at the place. For an unresolved conflict, it is the content that the
+// switch would write once the user makes a choice.
 func (s *part) next() shared.Side {
 	pl := s.place
 	merged := shared.Side{Data: s.merged()}
 	if pl.want == nil || pl.want.saved.Data == nil {
 		return merged
 	}
-	// An original's backup has its spelling, but not what the user has added since.
+	// The backup is preferred because it has the original's exact text. But it lacks any fields that the user has added
+	// since, so if there are some, use the merged value.
 	if pl.want.entry != nil && s.found.Data != nil && !pl.replace && !pl.spot.Same(merged.Data, pl.want.saved.Data) {
 		return merged
 	}
 	return pl.want.saved
 }
 
-// merged is what is wanted, with those of the live fields that may stay.
+// merged returns the wanted content, plus the fields that the user or the agent added to the live value and that the
+// decision keeps.
 func (s *part) merged() []byte {
 	pl := s.place
 	next := s.data(pl.want)

@@ -5,8 +5,8 @@ import (
 	"cinch/switch/shared"
 )
 
-// pendingChanges indexes the addresses that have changed in the current round. addresses maps each of them to
-// true, and each of their parent keys to false.
+// pendingChanges indexes the changes of a shared file that are not yet applied to sharedFile.now. addresses maps each
+// changed address to true, and each key above one to false.
 type pendingChanges struct {
 	addresses map[string]bool
 	// lists has the keys whose members have changed.
@@ -27,8 +27,8 @@ func (c *pendingChanges) add(at generations.Address) {
 	c.addresses[shared.Joined(at.Key)+at.Member] = true
 }
 
-// affect reports whether a changed address overlaps this one, or decides whether it
-// can exist. The members of one list do not affect one another.
+// affect reports whether a pending change is at, inside or around the address at. Two elements of one list do not
+// affect each other.
 func (c *pendingChanges) affect(at generations.Address) bool {
 	if c.addresses == nil {
 		return false

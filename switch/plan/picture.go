@@ -25,16 +25,17 @@ type picture struct {
 	// nodes is sorted by path. It stays nil until a change or a lookup below the root needs it.
 	nodes   []node
 	changed bool
-	// private is set if the root is a shared file that was edited without being on disk.
+	// private is set if the root is a shared file that this switch first restores or creates, and then edits. The file
+	// is then made accessible only to its owner.
 	private bool
 }
 
-// node is a file of a picture, or something that a listing does not look into.
+// node is one item of a picture: a file, an empty directory, or something opaque, such as a link or a .git directory.
 type node struct {
 	content.File
 	kind nodeKind
-	// For a file that is not on disk yet, name is its path in its origin: a tree that from provides, or a
-	// backup.
+	// These fields say where to read a file that is not on disk yet. It is the file called name in backup or, if backup
+	// is nil, in the tree that from provides under the hash tree.
 	from   content.Provider
 	tree   content.Hash
 	backup *ledger.Backup
@@ -120,7 +121,7 @@ func (t *picture) below(rel string) []node {
 		return t.nodes
 	}
 	from, _ := t.search(rel + "/")
-	to, _ := t.search(rel + "0") // "0" follows "/"
+	to, _ := t.search(rel + "0") // "0" is the next byte after "/", so this ends the paths below rel
 	return t.nodes[from:to]
 }
 
@@ -173,7 +174,7 @@ func (t *picture) onDisk(rel string) bool {
 	return (n == nil || !away(*n)) && !slices.ContainsFunc(t.below(rel), away)
 }
 
-// drop removes the nodes that goes selects. The caller must have called look.
+// drop removes the nodes for which goes returns true. The caller must have called look.
 func (t *picture) drop(goes func(*node) bool) {
 	_ = t.list() // list fails only on found.Other, and look has already listed that
 	t.changed, t.nodes = true, slices.DeleteFunc(t.nodes, func(n node) bool { return goes(&n) })
@@ -193,11 +194,11 @@ func (t *picture) remove(rel string, files content.Tree) {
 	})
 }
 
-// put adds files at rel, and removes whatever conflicts with them. Their content comes from backup if that is
+// put adds the files of s at rel, and removes whatever conflicts with them. Their content comes from backup if that is
 // set, and otherwise from the tree with the given hash.
 func (t *picture) put(rel string, s live.Snapshot, from content.Provider, tree content.Hash, backup *ledger.Backup) {
-	_ = t.list() // as in drop
-	// A link or .git directory that is there now is newer than the backup's.
+	_ = t.list() // cannot fail once look has succeeded
+	// Keep a live link or .git directory instead of the backup's copy, since the live one is newer.
 	others := slices.DeleteFunc(slices.Clone(s.Other), func(other string) bool {
 		n := t.at(path.Join(rel, other))
 		return other != "" && n != nil && n.kind == liveOther
@@ -230,7 +231,7 @@ func join(dir, rel string) string {
 	return dir + "/" + rel
 }
 
-// Tree implements content.Provider. A picture is no stored tree.
+// Tree implements content.Provider. It always fails, since a picture provides only single files.
 func (t *picture) Tree(content.Hash) (content.Tree, error) { return nil, content.ErrUnknown }
 
 // Copy implements content.Provider for the files that are not on disk yet.
@@ -254,7 +255,8 @@ func (t *picture) swap() *Swap {
 		case savedFile, savedOther:
 		}
 	}
-	// Given the tree's hash, activation reads a skill once for all agents, and fills the stat cache.
+	// If the new files are exactly one stored tree, pass on its hash. Package activate can then read the tree once for
+	// all agents that get it, and fill the stat cache.
 	if oneTree && first != nil && !first.tree.IsZero() && s.Files.Hash() == first.tree {
 		s.Tree, s.Contents = first.tree, first.from
 	}

@@ -14,32 +14,33 @@ import (
 // place is one address, with all that the generation and the ledger say about it.
 type place struct {
 	address generations.Address // with a real path
-	dir     live.Dir            // the directory above that path
-	link    string              // the link that the user chose to follow to that path
+	dir     live.Dir            // the directory above address.Path
+	link    string              // the link that the user chose to follow to address.Path, or ""
 	file    *sharedFile         // nil for a whole file or tree
 	spot    shared.Spot
 	region  *region
 
-	wants   []*generations.Entry // one for each target that wants it
-	records []*ledger.Record     // the owner's
+	wants   []*generations.Entry // the generation's entries here, one for each target
+	records []*ledger.Record     // the records of the plan's owner
 	others  []otherRecord
 	// held lists the originals that the owner holds from this address.
 	held []*original
-	// toRestore is the original that is to return here. Only a place that was made for
-	// it has one from the start.
+	// toRestore is the original that is to return here. addReturning sets it on a place that it adds for the original.
+	// chooseWant may set it on the place of an entry that is being removed.
 	toRestore *original
-	// reportedAt is set if this place only clears the address for the entry of another place, and points to
-	// that place. The report shows the two as one update.
+	// reportedAt is set if this place only empties an address, so that a second place can write its entry there. It
+	// points to the second place. The report shows the removal and the write as one update.
 	reportedAt *place
-	// wasCleared is set once such a place has cleared this place's address.
+	// wasCleared is set once a place whose reportedAt points here has emptied this address.
 	wasCleared bool
 
-	// The sources of a base besides records; see base.go.
-	slips     []*generations.Slip // several after git has merged two changes
+	// Besides records, these can show that cinch may replace the live content without asking; see chooseBase.
+	slips     []*generations.Slip // from a project's receipt; several after git has merged two changes
 	claim     *ledger.Claim
 	legacy    *generations.Entry
 	givenBack []*ledger.Original
-	// takesAgain is the one of givenBack that the generation of a rollback held, if any.
+	// takesAgain is set in a rollback, if cinch has given an original back here but held it under the generation that
+	// the rollback returns to. The rollback takes that original away again.
 	takesAgain *ledger.Original
 
 	outcome
@@ -51,13 +52,14 @@ type outcome struct {
 	base, want *version
 	situation  situation
 	decision
-	// choices lists the choices that resolve the place's conflict. offered lists every choice that pick was
-	// asked about.
+	// choices lists the choices that resolve the place's conflict. offered lists all choices that have fitted the place
+	// at any step of judging it, so that --resolve is not refused for one of them.
 	choices, offered []Choice
 	note             string
-	// rivals are the places of other owners that are in the way, this one included.
+	// rivals lists the places at which writing the wanted entry would replace another owner's entry. This place itself
+	// can be among them.
 	rivals []*place
-	// restoredBefore lists the places of its region at which an original was put back first.
+	// restoredBefore lists the places in the region at which an original was put back before this one was judged.
 	restoredBefore []*place
 	// saves lists the backups to make, and the originals to keep.
 	saves []saving
@@ -76,13 +78,14 @@ type version struct {
 	entry *generations.Entry
 	// site fills in the entry's placeholders.
 	site generations.Site
-	// claimed lists the files of a tree that init has claimed, and is used instead of the entry's content.
+	// claimed, if set, lists the files of a tree that init or capture copied into the source. It is used instead of the
+	// entry's content.
 	claimed content.Tree
-	// from, if set, has the entry's content in place of the store.
+	// from, if set, provides the entry's content instead of the store.
 	from content.Provider
 
-	// backup is set for a saved file or tree, and saved for a saved part of a file.
-	// A value can have an entry too; see ledger.Original.
+	// backup is set for the backup of a file or tree, and saved for the backup of a part of a shared file. A version of
+	// a value can have both saved and entry; see ledger.Original.Backup.
 	backup *ledger.Backup
 	saved  shared.Side
 }
@@ -91,16 +94,16 @@ type version struct {
 // replace, and the wanted version. Either may be nil.
 type liveContent interface {
 	compare(base, want *version) liveCase
-	// within reports whether all of the content is also in v's backup.
+	// within reports whether v's backup contains all of the live content, so that replacing the content loses nothing.
 	within(v *version) bool
-	// containsMarker reports whether the content has one of the markers.
+	// containsMarker reports whether the content has one of the given legacy markers.
 	containsMarker(markers []string) bool
 	digest() content.Hash
 	// obstacle is the address that is cleared to make room. That is the place's own address, unless a file stands
 	// where a directory above the place must be, or a plain value where a table must be.
 	obstacle() generations.Address
-	// backup describes a backup of the obstacle, or of as much of it as base covers.
-	// It is nil if nothing is there. Entry e gives the obstacle's address.
+	// backup returns a request to save what is at obstacle(), or nil if nothing is there. Of a directory, only the
+	// files of base are saved, if base is set. It also returns e, changed to have the address of what is saved.
 	backup(base *version, e generations.Entry) (*ledger.Saving, generations.Entry)
 	// write changes the picture as the place's decision says.
 	write() error
@@ -113,8 +116,8 @@ func (pl *place) wantedEntry() *generations.Entry {
 	return pl.wants[0]
 }
 
-// entries lists the place's entries for the report: the wanted ones, else the
-// recorded ones, else whatever brought the place up. Another owner's place has none.
+// entries lists the place's entries for the report: the wanted ones, else the recorded ones, else the entry of the
+// claim, legacy marker, slip or original for which the place was added. A place that only other owners have has none.
 func (pl *place) entries() (entries []*generations.Entry) {
 	if len(pl.wants) > 0 {
 		return pl.wants
@@ -148,12 +151,14 @@ func (pl *place) keptByOwner() bool {
 	return len(pl.wants) > 0 && pl.state != Skipped || len(pl.records) > 0 && pl.recording == keepRecords
 }
 
-// occupied reports whether any owner has an entry here after the switch, or hands one over.
+// occupied reports whether an entry is here after the switch: one of any owner, or one that `uninstall --keep` leaves
+// to the user.
 func (pl *place) occupied() bool {
 	return pl.keptByOwner() || len(pl.others) > 0 || pl.recording == handOver
 }
 
-// standing reports whether the place has an entry after the decisions made so far.
+// standing reports whether the place has an entry after the decisions made so far. Unlike occupied, it does not count a
+// wanted entry that has no record and has not been judged yet.
 func (pl *place) standing() bool {
 	return len(pl.others) > 0 || pl.recording == writeRecords || pl.recording == handOver ||
 		len(pl.records) > 0 && pl.recording == keepRecords

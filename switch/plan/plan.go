@@ -39,25 +39,26 @@ type Request struct {
 	// Reader may be nil. Plans that share one must not be used concurrently.
 	Reader *live.Reader
 
-	// BackTo, if set, is the earlier number that the switch returns to. The owner
-	// then holds the same originals as it did under that number.
+	// BackTo, if set, is the number of the generation that the switch returns to. The switch then gives back or takes
+	// again the user's originals, until the owner holds the same ones as under that generation.
 	BackTo *int
-	// Uninstall gives back the originals of the targets that the generation lacks.
+	// Uninstall marks an uninstall. In the targets that Generation does not have, the switch then also restores the
+	// originals that are marked ledger.OnUninstall.
 	Uninstall bool
-	// HandOver leaves the entries of those targets in place instead, as the user's own.
+	// HandOver makes an uninstall leave the entries in place, as the user's own (`uninstall --keep`).
 	HandOver bool
 	// Only, if set, picks the targets to look at; the others keep what they have.
 	Only    func(generations.Target) bool
 	Choices Choices
-	// Claims count as the owner's in this switch, and are not kept.
+	// Claims are added to the owner's claims for this switch only. They are not saved in the ledger.
 	Claims []ledger.Claim
 
 	// Source is the path of agentic.toml, if it is known, and Protected lists the
 	// real paths that the source is made of. Nothing is written there.
 	Source    string
 	Protected []string
-	// Managed says what chezmoi manages. It is called for each write, and must
-	// remember its answer. Status leaves it nil.
+	// Managed returns the files that chezmoi manages. It is called for each write, so it must cache its result. If it
+	// is nil, as for `cinch status`, chezmoi is not asked.
 	Managed func() (*live.Chezmoi, error)
 }
 
@@ -82,10 +83,10 @@ type Plan struct {
 	byAddress map[string]*place
 	documents map[string]*sharedFile // by real path
 	regions   []*region
-	// order lists the files and shared files as they came up, so that output and
-	// steps follow the manifest.
+	// order lists the whole files, trees and shared files in the order in which gather met them, so that the report and
+	// the steps follow the manifest.
 	order []orderedFile
-	// originals is a copy of the owner's, which the plan changes as it decides.
+	// originals is a copy of the owner's originals, which the plan changes as it decides.
 	originals []original
 
 	source    func() (sourcePlace, error)
@@ -98,7 +99,7 @@ type Plan struct {
 	hasReceipt bool
 }
 
-// Make works out the plan. Conflicts are part of it, not errors.
+// Make computes the plan for a request. A conflict is not an error here; it is listed in the plan.
 func Make(r Request) (*Plan, error) {
 	learned := retry{map[generations.Path]generations.Path{}, map[int]bool{}, map[int]bool{}, map[string]bool{}}
 	maps.Copy(learned.follow, r.Ledger.Follow)
@@ -147,7 +148,7 @@ func newPlan(r Request, learned retry) *Plan {
 // ErrRefused means that a plan has conflicts for which no choice was made.
 var ErrRefused = errors.New("refused")
 
-// Conflicts lists the entries that refuse the switch.
+// Conflicts lists the entries that stop the whole switch.
 func (p *Plan) Conflicts() (conflicts []*Entry) {
 	for _, e := range p.Entries {
 		if e.Refuses() {
@@ -196,7 +197,8 @@ func (p *Plan) Seen() content.Hash {
 	return content.Sum(all)
 }
 
-// Target describes the target with this ID, as far as it is known.
+// Target returns the target with this ID, from the generation or the ledger. If neither has it, only ID and Agent are
+// set in the result.
 func (p *Plan) Target(id string) *generations.Target {
 	if t := p.targets[id]; t != nil {
 		return t

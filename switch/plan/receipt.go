@@ -14,11 +14,11 @@ import (
 	"cinch/switch/shared"
 )
 
-// gatherReceipt adds what a project's committed receipt says that cinch wrote,
-// and the receipt itself. A damaged receipt counts as empty.
+// gatherReceipt adds a place for each entry that the project's committed receipt lists, and for the receipt's own
+// files. A damaged receipt counts as empty.
 func (p *Plan) gatherReceipt() error {
 	if p.Site.Project == "" || p.BackTo != nil && *p.BackTo == 0 && p.own.History.Current == 0 {
-		return nil // generation 0 is the checkout as it came
+		return nil // a rollback from 0 to 0 must leave the committed entries alone
 	}
 	slips, err := readReceipt(p.Site, p.Store.Cache, p.owner)
 	for i := range slips {
@@ -35,11 +35,13 @@ func (p *Plan) gatherReceipt() error {
 	return err
 }
 
-// readReceipt returns the slips of an owner's receipt, and after them one for each part of the receipt itself.
+// readReceipt returns the slips of an owner's receipt; a slip describes one entry that cinch wrote. It appends slips
+// for the receipt's own JSON file and directory.
 func readReceipt(site generations.Site, cache *content.Cache, owner string) ([]generations.Slip, error) {
 	file := generations.Entry{Kind: generations.File, Path: generations.ReceiptPath(owner)}
 	data, err := disk.ReadFile(site.Abs(file.Path), document.MaxSize)
-	// The slips count without that file too, since a repository may ignore all JSON files.
+	// The JSON file may be absent, since a repository may ignore all JSON files. The slips in the directory still
+	// count.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, disk.ErrIrregular) {
 		return nil, err
 	}
@@ -85,8 +87,8 @@ func FromReceipt(site generations.Site, cache *content.Cache, owner string) (*ge
 	return &generations.Generation{Manifest: m, Contents: &content.Set{}}, err
 }
 
-// receiptBase returns the base that the project's receipt gives a place. It takes precedence over
-// the owner's own record if git or a formatter, and not cinch, wrote what is there now.
+// receiptBase returns the base that the project's receipt gives a place, or noBase. own is the version in the owner's
+// record, or nil. The receipt takes precedence over own if git or a formatter, and not cinch, wrote the live content.
 func (p *Plan) receiptBase(pl *place, own *version) (baseCase, *version) {
 	unedited := committed
 	if p.own.History.Current == 0 {
@@ -124,8 +126,8 @@ func (p *Plan) receiptBase(pl *place, own *version) (baseCase, *version) {
 	return recorded, &version{entry: want, site: p.Site}
 }
 
-// asFound returns the place's live content as an entry, modelled on its first slip. It returns nil if the
-// content is absent or of another kind.
+// asFound returns a copy of the entry in the place's first slip, with the live content in place of the slip's. It
+// returns nil if the live content is absent or of another kind, such as a file where the slip has a tree.
 func (p *Plan) asFound(pl *place) *version {
 	e := pl.slips[0].Entry
 	switch found := pl.live.(type) {
@@ -149,8 +151,9 @@ func (p *Plan) asFound(pl *place) *version {
 	return &version{entry: &e, site: p.Site}
 }
 
-// fingerprintOfFound returns the fingerprint of the place's live content. It is zero, which matches nothing,
-// for a JSON or TOML value and for files that have changed since they were listed.
+// fingerprintOfFound returns the fingerprint of the place's live content, with which it can be compared regardless of
+// formatting. The result is zero, and matches nothing, for a JSON or TOML value and for files that have changed since
+// they were listed.
 func (pl *place) fingerprintOfFound() (fingerprint generations.Fingerprint) {
 	switch found := pl.live.(type) {
 	case *whole:
@@ -177,12 +180,12 @@ func (pl *place) slipOfFound() *generations.Slip {
 	return pl.slips[i]
 }
 
-// describes reports whether a slip was written for an entry, perhaps with other line ends.
+// describes reports whether a slip has the same content as e, apart from line endings.
 func (p *Plan) describes(slip *generations.Slip, e *generations.Entry) bool {
 	if same(&slip.Entry, e) {
 		return true
 	}
-	fingerprint, err := generations.FingerprintOf(e, p.contents) // a write reports content that the store has lost
+	fingerprint, err := generations.FingerprintOf(e, p.contents) // an error is reported later, if e is written
 	sameWords := slip.Words != "" && slip.Words == fingerprint.Words
 	return err == nil && sameWords && slip.Entry.Content == fingerprint.Content
 }
@@ -205,8 +208,8 @@ func (p *Plan) hasConflictMarkers(path string) bool {
 	return err == nil && conflicted && p.Site.Project != ""
 }
 
-// receiptMarks returns the marks for a file in which the receipt lists entries. It assumes that cinch created
-// the file, and the tables around those entries, in another checkout.
+// receiptMarks guesses what cinch did to a shared file in another checkout. If the receipt lists entries in the file,
+// it assumes that cinch created the file and the tables around them, so that these are removed once empty.
 func (f *sharedFile) receiptMarks() (marks shared.Marks) {
 	made := map[string]bool{}
 	for _, pl := range f.places {

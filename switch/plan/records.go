@@ -11,10 +11,10 @@ import (
 	"cinch/switch/shared"
 )
 
-// NotRun is what a registration's record says until its call has run.
+// NotRun is the Pending text of a registration's record until the agent's command has finished.
 const NotRun = "its command has not run to the end yet"
 
-// nextLedger works out the ledger that goes with the steps.
+// nextLedger sets w.Ledger to the ledger as it must be once w.Steps have run.
 func (p *Plan) nextLedger(w *Work) {
 	next, owner := p.Ledger.Next(p.owner)
 	m := &p.Generation.Manifest
@@ -64,7 +64,8 @@ func (p *Plan) appendRecords(records []ledger.Record, pl *place) []ledger.Record
 	return records
 }
 
-// nextOriginals adds the backups to make, and lists each owner's originals.
+// nextOriginals adds the places' backups to w, and sets owner.Originals. It also passes originals on to the other
+// owners that inherit them.
 func (p *Plan) nextOriginals(w *Work, owner *ledger.Owner) {
 	var all ledger.Originals
 	for i := range p.originals {
@@ -119,7 +120,8 @@ func (p *Plan) evict(next *ledger.Ledger) {
 	}
 }
 
-// keepFormer keeps the targets that only leftover records and held originals still name.
+// keepFormer fills owner.OldTargets with the targets that the generation lacks or skips, but that a record, a
+// handed-over entry or a held original still names.
 func (p *Plan) keepFormer(owner *ledger.Owner) {
 	owner.OldTargets = nil
 	known := map[string]bool{}
@@ -144,8 +146,8 @@ func (p *Plan) keepFormer(owner *ledger.Owner) {
 	}
 }
 
-// nextMarks keeps what cinch has done to a shared file for as long as any owner has
-// an entry in it, or holds an original from it.
+// nextMarks updates the ledger's Files, which says what cinch has done to each shared file besides writing entries. A
+// file stays listed for as long as any owner has an entry in it, or holds an original from it.
 func (p *Plan) nextMarks(w *Work) {
 	files, inUse := w.Ledger.Files, map[generations.Path]bool{}
 	for _, f := range p.documents {
@@ -169,8 +171,8 @@ func (p *Plan) nextMarks(w *Work) {
 	maps.DeleteFunc(files, func(name generations.Path, _ shared.Marks) bool { return !inUse[name] })
 }
 
-// nextDirs records the directories that cinch creates for as long as they hold an
-// entry, and lists the others for pruning.
+// nextDirs updates the ledger's list of directories that cinch created. Those that hold an entry stay in the list, and
+// the others go into w.Prune.
 func (p *Plan) nextDirs(w *Work) {
 	made, inUse := map[string]bool{}, map[string]bool{}
 	for _, dir := range p.Ledger.Dirs {
@@ -180,7 +182,7 @@ func (p *Plan) nextDirs(w *Work) {
 	for pl := range p.places {
 		existing := pl.dir.Path
 		if p.checkedOut && pl.slips != nil && p.forbids(pl.address.Path) == nil {
-			existing = p.real.Project // another checkout made them
+			existing = p.real.Project // git brought in the entry; count its directories as cinch's
 		} else if pl.action.Writes() {
 			existing = pl.dir.Existing
 		}

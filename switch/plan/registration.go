@@ -11,15 +11,15 @@ import (
 	"cinch/switch/shared"
 )
 
-// registration is the live content of an entry that the agent's own program makes:
-// a key in its configuration and, for a plugin, the copy that it runs.
+// registration is the live content of an entry that cinch adds by running the agent's own program. It is a key in the
+// agent's config file and, for a plugin, the copy of the plugin's files that the program makes.
 type registration struct {
 	*part
 	copyPath string
 	copy     live.Snapshot
 	// link is a symlink at, above or inside the copy, or "".
 	link string
-	// program is the agent's, or "" if it is not on PATH.
+	// program is the path of the agent's program, or "" if it is not on PATH.
 	program string
 }
 
@@ -65,8 +65,8 @@ func (r *registration) compare(base, want *version) liveCase {
 	return different
 }
 
-// registered reports whether the program's record has the fields of an entry, and
-// its copy the entry's content. A program may record a directory by its real path.
+// registered reports whether the live key has all the fields of v's entry, and the live copy has the entry's files.
+// Paths are compared with links resolved, since the program may have written a directory's real path.
 func (r *registration) registered(v *version) bool {
 	var resolver live.Resolver
 	differs := func(f value.Field) bool {
@@ -90,7 +90,8 @@ func (r *registration) removesDirectly() bool {
 	return r.place.action == Remove && (r.program == "" || r.found.Data == nil)
 }
 
-// write makes only the changes that the agent's program cannot make. Calls lists the others.
+// write makes only the changes that the agent's program cannot make. Plan.Calls lists the runs of the program that make
+// the others.
 func (r *registration) write() error {
 	spot, found := r.obstacleValue()
 	if found.Data == nil || !r.removesDirectly() && r.blocker == nil {
@@ -121,7 +122,7 @@ func (p *Plan) decideRegistration(pl *place, r *registration) {
 	if len(pl.records) > 0 && pl.records[0].Pending != "" && pl.action.Writes() {
 		pl.detail = pl.records[0].Pending
 		if pl.state == Missing {
-			pl.state = Pending // it was never made
+			pl.state = Pending // not missing: the command never succeeded
 		}
 	}
 }

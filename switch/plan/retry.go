@@ -15,7 +15,7 @@ type retry struct {
 	// late and staying have the IDs of originals that conflicted with a wanted entry. A file or tree in late
 	// is restored after the wanted files, if it fits. An original in staying is not restored.
 	late, staying map[int]bool
-	// fixed has the addresses of entries that do not step aside; see stepAside.
+	// fixed has the addresses of entries that stepAside must not split into a removal and an addition.
 	fixed map[string]bool
 }
 
@@ -45,7 +45,8 @@ func (r *retry) learnLink(p *Plan, pl *place) {
 	}
 }
 
-// learnStaying notes the originals that were put back where a wanted entry needs the room.
+// learnStaying notes the originals that this attempt restored in the way of the entry that is wanted at pl. The next
+// attempt restores them later, or not at all.
 func (r *retry) learnStaying(pl *place) {
 	if len(pl.wants) == 0 || len(pl.restoredBefore) == 0 || pl.isFreeOfOriginals() {
 		return
@@ -65,13 +66,14 @@ func (r *retry) learnStaying(pl *place) {
 	}
 }
 
-// isFreeOfOriginals reports whether a wanted entry found its place free of originals that this switch
-// has put back. A part of a file needs only a file that can be read, since it may replace them.
+// isFreeOfOriginals reports whether no original that this switch has put back is in the way of the place's wanted
+// entry. For an entry in a shared file it is enough that the file can be read, since such an entry may replace a
+// restored value without asking.
 func (pl *place) isFreeOfOriginals() bool {
 	s := pl.situation
 	switch {
 	case pl.live == nil:
-		return pl.state == "" // the plan is not about it
+		return pl.state == "" // true if the place was not judged, false if it could not be read
 	case pl.file != nil || s.live == vacant:
 		return true
 	case s.base == returned:

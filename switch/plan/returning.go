@@ -61,9 +61,9 @@ func (p *Plan) canBeTaken(pl *place) bool {
 	return err == nil && base == returned
 }
 
-// directSuccessor picks the original that replaces an orphan in one step, or nil. An element
-// of a list keeps its position that way, and an entry that is still as it was found is not
-// written at all. If other entries overlap the place, the original is tried after those instead.
+// directSuccessor picks the original that replaces a removed entry in one write, or nil. That way an element keeps its
+// position in its list, and an entry that equals the original is not written at all. It returns nil if other entries
+// overlap the place; the original is then tried after they are judged.
 func (p *Plan) directSuccessor(pl *place) *original {
 	due := slices.DeleteFunc(slices.Clone(pl.held), func(o *original) bool { return !o.due || o.content == nil })
 	involved := func(other *place) bool {
@@ -118,7 +118,7 @@ func (pl *place) holdsTree() bool {
 	return pl.others[0].Kind == generations.Tree
 }
 
-// overlappingOccupied returns a place at, inside or around this one that stays an owner's, or nil.
+// overlappingOccupied returns a place at, inside or around this one that has an entry after the switch, or nil.
 func (pl *place) overlappingOccupied() *place {
 	for other := range pl.region.all {
 		if other.address.Overlaps(pl.address) && other.occupied() {
@@ -128,8 +128,8 @@ func (pl *place) overlappingOccupied() *place {
 	return nil
 }
 
-// passTo leaves an original unrestored, because the entry at keeper conflicts with it. If that entry is
-// another owner's, that owner holds the original from now on.
+// passTo leaves an original unrestored, because the entry at the place keeper is in its way. If that entry is another
+// owner's, that owner holds the original from now on.
 func (o *original) passTo(keeper *place) {
 	o.tried, o.Stranded, o.waits = true, false, keeper.keptByOwner() && isOrphaned(keeper)
 	if !keeper.keptByOwner() {
@@ -137,7 +137,8 @@ func (o *original) passTo(keeper *place) {
 	}
 }
 
-// noteRestore notes whether the original that was to return to a place does so.
+// noteRestore updates pl.toRestore after the decision about its place. The original is either back, or waits for an
+// entry that is in its way, or is stranded because other content is there.
 func (p *Plan) noteRestore(pl *place) {
 	o := pl.toRestore
 	if o == nil {
@@ -153,7 +154,7 @@ func (p *Plan) noteRestore(pl *place) {
 		}
 		return
 	} else if len(pl.records) > 0 && pl.recording != keepRecords {
-		return // the entry is gone or given up, so the original is tried at its own place
+		return // the record is dropped; the original is tried again at the place that addReturning made
 	}
 	o.tried = true
 	if keeper := pl.overlappingOccupied(); keeper != nil {

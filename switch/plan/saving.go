@@ -11,7 +11,8 @@ type saving struct {
 	original *ledger.Original
 }
 
-// keepOriginals notes what a place's decision means for backups and originals.
+// keepOriginals lists in pl.saves the backups and originals that a place's decision needs, and updates the originals
+// that the owner already holds from the place.
 func (p *Plan) keepOriginals(pl *place) {
 	p.noteRestore(pl)
 	// The user has put something of their own in the place of a recorded entry.
@@ -67,9 +68,9 @@ func (p *Plan) savingOf(pl *place) (s saving) {
 	return s
 }
 
-// isKeptAlready reports whether an original that is taken again needs no new backup: either the store has its
-// content, or this same switch has just restored it. Otherwise it is saved again, since its modes or its .git
-// directory may have changed.
+// isKeptAlready reports whether an original that cinch gave back and now takes again needs no new backup: either the
+// store has its content, or this same switch has just restored it. Any other original is saved again, since its modes
+// or its .git directory may have changed.
 func (pl *place) isKeptAlready() bool {
 	found, isWhole := pl.live.(*whole)
 	return pl.base != nil && pl.base.entry != nil || isWhole && !found.canBeSaved()

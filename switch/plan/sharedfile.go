@@ -21,8 +21,8 @@ type sharedFile struct {
 	location
 	rules  generations.Document
 	region *region
-	// lockedNames lists the entry paths that lead to this file and need the agent's lock. locks has the
-	// lock's path for each.
+	// lockedNames lists the entry paths that lead to this file and need the agent's lock. locks has the real paths of
+	// their lock files, each once.
 	locks       []string
 	lockedNames []generations.Path
 
@@ -31,15 +31,16 @@ type sharedFile struct {
 	markerSearches []markerSearch
 	note           string
 
-	// read is the version of the file to which changes apply, and marks belongs to that version.
+	// read is the file's content before changes. marks says what cinch had done to that content besides writing
+	// entries, such as adding a table.
 	read  *live.Shared
 	err   error
 	marks shared.Marks
 	// unmarked is set if cinch has never edited this file, so that the ledger has no marks for it.
 	unmarked bool
 	changes  []shared.Change
-	// now is the file with the changes of all rounds before round, and pending
-	// indexes the changes of that round.
+	// Changes are grouped into rounds; a new round starts when a place overlaps a change of the current one. now is the
+	// file with all earlier rounds applied, and pending indexes the changes of the current round.
 	now     *shared.File
 	round   int
 	pending pendingChanges
@@ -48,7 +49,7 @@ type sharedFile struct {
 
 	// appliedEdit is the last edit that applyFilesToPicture applied to the region's picture, or nil.
 	appliedEdit *Rewrite
-	// mode is that of the file which is being edited, once it is known.
+	// mode has the file's permissions and owner, for a backup. It is nil until they are known.
 	mode  *ledger.Node
 	saves []ledger.Saving
 }
@@ -78,7 +79,8 @@ func (f *sharedFile) holdsEntries() bool { return slices.ContainsFunc(f.places, 
 // name is the file's key in the ledger's Files.
 func (f *sharedFile) name() generations.Path { return f.plan.real.Short(f.path) }
 
-// onDisk reports whether the file that is being edited is the one on disk.
+// onDisk reports whether the file's content is to be read from the disk. It is false once an earlier decision has
+// replaced or removed the file in the region's picture.
 func (f *sharedFile) onDisk() bool {
 	if !f.region.changed {
 		return true
@@ -147,7 +149,8 @@ func (f *sharedFile) readPicture() (read *live.Shared, err error) {
 	return read, err
 }
 
-// current returns the file with every change made that affects an address.
+// current returns the parsed file, up to date at the given address. If a pending change affects that address, it first
+// applies all changes and starts a new round.
 func (f *sharedFile) current(at generations.Address) (*shared.File, error) {
 	if err := f.open(); err != nil || !f.pending.affect(at) {
 		return f.now, err
@@ -172,7 +175,7 @@ func (f *sharedFile) change(at generations.Address, c shared.Change) error {
 	return nil
 }
 
-// rewrite makes all changes in memory. It is nil if there are none.
+// rewrite applies all of f.changes in memory and returns the resulting edit, or nil if there are no changes.
 func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 	if len(f.changes) == 0 {
 		return nil, nil
@@ -183,7 +186,8 @@ func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 		return pl.standing() && (!isUsersValue || pl.action.Writes())
 	})
 	r.Edit = shared.Edit{Rules: f.rules, Changes: f.changes, Marks: f.marks, Last: last}
-	// A repository should not keep an empty file once all of its text has moved to another.
+	// In a project, a file from which the user's text is cut counts as created by cinch. It is then deleted if nothing
+	// is left in it, so that the repository does not keep an empty file.
 	r.Marks.Created = r.Marks.Created || f.plan.Site.Project != "" && f.cutsPassage()
 	if f.unmarked && r.Before.Exists() {
 		if err := f.readMode(r.Info); err != nil {
@@ -204,8 +208,9 @@ func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 	return r, nil
 }
 
-// beforeFirstEdit returns the file as it was before cinch first edited it, from the backup with this name. If the
-// backup is lost, it returns no content: the last edit is then still exact in meaning, if not in spelling.
+// beforeFirstEdit returns the file as it was before cinch first edited it, from the backup with this id. If the backup
+// is lost, it returns no content. Removing cinch's last entry then still gives the old values, but perhaps not the old
+// formatting.
 func (f *sharedFile) beforeFirstEdit(backup string) shared.Bytes {
 	if len(f.saves) > 0 { // this switch makes the backup
 		return shared.BytesOf(f.saves[0].Side.Data)
@@ -252,9 +257,10 @@ func (r *region) applyFilesToPicture() error {
 	return nil
 }
 
-// restoreSpelling handles a file whose last entries stay, because they equal the user's originals.
-// If only cinch has edited the file, it rewrites one of them, which brings back the bytes that
-// the file had before cinch's first edit.
+// restoreSpelling brings back a file's old formatting when cinch's last entries in it already equal the user's
+// originals, so that nothing else would write the file. It rewrites one of those values, because the edit that ends
+// cinch's use of a file restores the bytes from before its first edit. It does so only if no other program has written
+// the file.
 func (f *sharedFile) restoreSpelling() error {
 	i := slices.IndexFunc(f.places, func(pl *place) bool { return pl.toRestore != nil && pl.action == Release })
 	if i < 0 || f.read == nil || len(f.changes) > 0 || f.holdsEntries() {

@@ -5,7 +5,7 @@ import (
 	"cinch/generations/content"
 )
 
-// Sides is an entry's place in three versions, for diffs and for capture.
+// Sides has the wanted, the last written and the live content of an entry, for diffs and for capture.
 type Sides struct {
 	// Seen is false if the place could not be looked at.
 	Seen bool
@@ -14,13 +14,13 @@ type Sides struct {
 	Wanted, Written *generations.Entry
 	// Path is the real path of the live file or tree.
 	Path string
-	// Live is a shared entry's content, as shared.Side has it, and Next what
-	// the switch leaves, or with a choice would leave. Both may hold the user's
-	// own values, which must never be printed.
+	// Live is the content of an entry in a shared file, in the form of shared.Side.Data. Next is the content after the
+	// switch or, for an unresolved conflict, after the user's choice. Both may hold the user's own values, which must
+	// never be printed.
 	Live, Next []byte
 	// FillsFile is set if Live is a block's text without markers, and is all the text of its file.
 	FillsFile bool
-	// Files is a live tree, or a live file alone with no Path.
+	// Files lists the files of a live tree. For a single live file, it has one element with an empty Path.
 	Files content.Tree
 }
 
@@ -36,7 +36,7 @@ func (e *Entry) Sides() Sides {
 	} else if len(pl.others) > 0 {
 		sides.Written = &pl.others[0].Entry
 	} else if pl.state == Drifted && pl.base != nil && pl.base.entry == sides.Wanted {
-		sides.Written = sides.Wanted // the receipt says so
+		sides.Written = sides.Wanted // there is no record, but the project's receipt lists this entry
 	}
 	switch found := pl.live.(type) {
 	case *whole:
@@ -50,5 +50,5 @@ func (e *Entry) Sides() Sides {
 	return sides
 }
 
-// Contents gives out the content of wanted and recorded entries.
+// Contents returns the provider of the content of wanted and recorded entries.
 func (p *Plan) Contents() content.Provider { return p.contents }

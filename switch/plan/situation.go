@@ -21,11 +21,11 @@ const (
 	nothing     wantCase = 1 << iota
 	anOriginal           // something of the user's that is given back
 	anEntry              // an entry of the generation
-	newReceipt           // a part of a project's receipt, where there is a receipt already
+	newReceipt           // a file or directory of a project's receipt, if the project has a receipt already
 	newDefault           // a key of [defaults] that the source has added or changed
 	sameDefault          // a key of [defaults] that is recorded with this value
 	usersOwn             // the entry stays, and becomes the user's own
-	usersText            // likewise for a block, which loses its markers
+	usersText            // like usersOwn, but for a block, which loses its markers
 
 	handedOver = usersOwn | usersText
 	leaving    = nothing | anOriginal
@@ -39,14 +39,14 @@ const (
 	noBase     baseCase = 1 << iota
 	recorded            // the owner's ledger has a record
 	overridden          // the record is a default, and the user has chosen another value
-	superseded          // version control has brought in a receipt that lacks the record
-	committed           // it is as the project's receipt lists it
-	cloned              // likewise, in a checkout that is at generation 0
+	superseded          // there is a record, but git has since checked out a receipt without the entry
+	committed           // the content is as the project's receipt lists it
+	cloned              // like committed, in a checkout that is at generation 0, such as a new clone
 	partner             // only another owner has a record
-	imported            // init or capture took it into the source
-	legacy              // it carries one of the owner's markers
-	returned            // cinch had replaced it before, and gave it back
-	unmarked            // it is a block's text without markers, and so the user's own
+	imported            // init or capture copied the content into the source
+	legacy              // the content has a legacy marker, or is a block of the owner's with no record
+	returned            // the content is an original that cinch gave back, or is safe to replace
+	unmarked            // the content is a block's text without markers, and so the user's own
 
 	ours    = recorded | overridden | superseded
 	written = ours | committed | cloned
@@ -69,8 +69,8 @@ type othersCase uint8
 
 const (
 	alone    othersCase = 1 << iota
-	agreed              // the same as is wanted, or anything if nothing is wanted
-	disputed            // something else
+	agreed              // another owner has the wanted entry, or has any entry while none is wanted
+	disputed            // another owner has an entry that writing the wanted one would replace
 )
 
 // String describes a situation that has one case in each field.

@@ -30,7 +30,8 @@ func (s *part) findUnmarked() error {
 		s.found.Data = wanted
 	}
 	earlier, err := s.earlierText()
-	// The longer text wins, since the other may be a part of it. Text that stands twice is never taken out.
+	// If both texts are in the file, take the longer, since the shorter may be a part of it. Ignore an earlier text
+	// that occurs twice, since cinch never cuts repeated text.
 	if len(earlier) > len(s.found.Data) && s.file.HasPassage(earlier) && !s.file.RepeatsPassage(earlier) {
 		s.found.Data = earlier
 	}

@@ -54,7 +54,7 @@ func (p *Plan) lookAtWhole(pl *place) (*whole, error) {
 	return s, err
 }
 
-// filesOf lists a version of a file or tree, and returns the provider of its files' content.
+// filesOf lists the files in a version of a file or tree, and returns the provider of their content.
 func (p *Plan) filesOf(v *version) (s live.Snapshot, from content.Provider, err error) {
 	from = cmp.Or(v.from, p.contents)
 	switch {
@@ -76,7 +76,8 @@ func (p *Plan) filesOf(v *version) (s live.Snapshot, from content.Provider, err 
 	return s, from, err
 }
 
-// list is filesOf for a comparison. If the store has lost a tree, its files are not known.
+// list returns the files of a version, for comparing them with the live files. known is false if the store has lost the
+// version's content.
 func (s *whole) list(v *version) (files live.Snapshot, known bool) {
 	if v == nil {
 		return files, true
@@ -87,8 +88,8 @@ func (s *whole) list(v *version) (files live.Snapshot, known bool) {
 	return files, err == nil
 }
 
-// listBase is list for the version that want replaces. An env file of an entry's tree
-// that want lacks is no part of it: the file stays where it is, as the user's.
+// listBase lists the files of base, the version that want replaces. It leaves out an env file, such as .env, that base
+// has from an entry and want lacks. So the switch does not delete that file, and it becomes the user's.
 func (s *whole) listBase(base, want *version) (live.Snapshot, bool) {
 	old, known := s.list(base)
 	isEnvFile := func(f content.File) bool { return content.IsEnvFile(f.Path) }
@@ -121,7 +122,7 @@ func (s *whole) compare(base, want *version) liveCase {
 	next, nextKnown := s.list(want)
 	if s.place.toRestore != nil && len(s.place.records) == 0 && s.touches(next.Files) &&
 		s.place.overlappingOccupied() != nil {
-		return different // even an equal file there may be an entry's, and would go with that entry
+		return different // even an equal file may belong to an entry, and be removed with it later
 	}
 	colliding := slices.ContainsFunc(s.extras(old, next), func(f content.File) bool { return !next.Files.Has(f) })
 	switch {
@@ -141,7 +142,8 @@ func (s *whole) compare(base, want *version) liveCase {
 	return vacant
 }
 
-// shows reports whether a reader finds all of a version at the place, through links too.
+// shows reports whether every file of v is at the place with the same content, following links. Extra files there do
+// not matter.
 func (s *whole) shows(v live.Snapshot) bool {
 	if v.Type == disk.Symlink {
 		return s.found.Target == v.Target
@@ -158,8 +160,8 @@ func (s *whole) has(f content.File) bool {
 	return err == nil && found.Hash == f.Hash && found.Exec == f.Exec
 }
 
-// isInsideUnlisted reports whether rel is, or lies below, something that the listing
-// does not look into, such as a link.
+// isInsideUnlisted reports whether rel is, or lies below, one of the paths in s.seen.Other, such as a link or a .git
+// directory. s.seen.Files does not list what is inside those.
 func (s *whole) isInsideUnlisted(rel string) bool {
 	for ; len(s.seen.Other) > 0 && rel != ""; rel = parent(rel) {
 		if slices.Contains(s.seen.Other, rel) {
@@ -182,7 +184,7 @@ func (s *whole) touches(files content.Tree) bool {
 	})
 }
 
-// without lists those of files whose paths are not in others.
+// without returns files, minus each file whose path is also in others.
 func without(files, others content.Tree) content.Tree {
 	return slices.DeleteFunc(slices.Clone(files), func(f content.File) bool {
 		_, there := others.Find(f.Path)
@@ -209,7 +211,8 @@ func (s *whole) extras(old, next live.Snapshot) (extras []content.File) {
 	return slices.DeleteFunc(extras, func(f content.File) bool { return !needed.clashes(f.Path) })
 }
 
-// linkOnTheWay returns a link at the place, or between it and a file of the versions, or "".
+// linkOnTheWay returns the path of a symlink that writing or removing the files of the versions would replace or go
+// through, or "". The link is the place itself, or lies inside it.
 func (s *whole) linkOnTheWay(versions ...*version) string {
 	if s.found.Type == disk.Symlink {
 		return s.place.address.Path
@@ -233,7 +236,7 @@ func (s *whole) within(v *version) bool {
 		return false
 	}
 	if f := s.edited(); f != nil && !v.backup.IsDir() {
-		// Taking entries out may leave another layout than it did the last time.
+		// Ignore layout and order: removing cinch's entries may not give the same bytes as when the backup was made.
 		side, err := s.plan.Backups.Side(v.backup.ID)
 		return err == nil && shared.Alike(f.rules, f.appliedEdit.After.Data, side.Data)
 	}
@@ -245,7 +248,7 @@ func (s *whole) within(v *version) bool {
 
 func (s *whole) containsMarker(markers []string) bool {
 	return slices.ContainsFunc(s.found.Files, func(f content.File) bool {
-		// A file that cannot be read is not shown to be the owner's, and so stays the user's.
+		// A file that cannot be read counts as having no marker, and so stays the user's.
 		data, err := disk.ReadFile(path.Join(s.place.address.Path, f.Path), document.MaxSize)
 		inFile := func(marker string) bool { return bytes.Contains(data, []byte(marker)) }
 		return err == nil && slices.ContainsFunc(markers, inFile)

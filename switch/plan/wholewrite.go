@@ -23,7 +23,8 @@ func (s *whole) edited() *sharedFile {
 	return nil
 }
 
-// canBeSaved reports whether a backup can be made of the place's content in the picture.
+// canBeSaved reports whether a backup can be made of what the picture has at the place. That content must be on disk,
+// or be the result of this plan's edit of a shared file.
 func (s *whole) canBeSaved() bool { return s.edited() != nil || s.place.region.onDisk(s.rel) }
 
 func (s *whole) backup(base *version, e generations.Entry) (*ledger.Saving, generations.Entry) {
@@ -45,7 +46,7 @@ func (s *whole) backup(base *version, e generations.Entry) (*ledger.Saving, gene
 		for _, f := range covered.Files {
 			saving.Only = append(saving.Only, f.Path)
 		}
-	case r.changed: // only the user's part
+	case r.changed: // cinch's entries are out of the picture, so save only the files that are left
 		saving.Only = slices.Clone(s.found.Other)
 		for _, f := range s.found.Files {
 			saving.Only = append(saving.Only, f.Path)
@@ -54,15 +55,16 @@ func (s *whole) backup(base *version, e generations.Entry) (*ledger.Saving, gene
 	return saving, e
 }
 
-// needs reports whether the files of a version take up the path of an address inside the place.
+// needs reports whether the address at is inside the place, and clashes with a file of v: the two have the same path,
+// or one lies below the other.
 func (s *whole) needs(v *version, at generations.Address) bool {
 	rel, inside := generations.Below(s.place.address.Path, at.Path)
 	listed, _ := s.list(v)
 	return inside && occupy("", listed.Files, nil).clashes(rel)
 }
 
-// takenFiles keeps, as originals, the files that the user added to a tree and that
-// its new version replaces or takes in.
+// takenFiles returns a backup and an original for each file that the user added to a tree at a path that the tree's new
+// version needs. That includes a file that already has the wanted content.
 func (s *whole) takenFiles() (saves []saving) {
 	pl, want := s.place, s.place.wantedEntry()
 	if want == nil || pl.base == nil || pl.recording != writeRecords {

@@ -21,26 +21,26 @@ type Work struct {
 	// Steps are in an order that keeps the agents working at every moment. For example, a
 	// hook's script is written before the hook that runs it, and is removed after that hook.
 	Steps []*Step
-	// Prune lists, deepest first, cinch's own directories that hold no entry any
-	// more. They go if they are empty.
+	// Prune lists, deepest first, the directories that cinch created and that no longer hold an entry. They are removed
+	// if they are empty.
 	Prune []string
 	// Respell lists renames, as old and new path, that change only case or Unicode form, on a file system
 	// that treats both names as the same file.
 	Respell [][2]string
-	// Ledger is the one to commit. Its history is still the old one.
+	// Ledger is the ledger to commit. The caller must still update its history.
 	Ledger *ledger.Ledger
-	// Calls run after the commit; their records are pending in Ledger.
+	// Calls run after Ledger is committed. Ledger marks their registrations as pending.
 	Calls []*Call
-	// EmptyFiles lists the shared files that were created for entries, and go if the
-	// calls leave nothing in them.
+	// EmptyFiles lists shared files that were created only for cinch's entries. Each is deleted if Calls leave it
+	// empty.
 	EmptyFiles []string
 }
 
 // Step changes one live path with one rename. It has a Swap or a Rewrite.
 type Step struct {
 	Path string
-	// Existing is the nearest directory above Path that exists, and Home the
-	// real path of its target's home.
+	// Existing is the nearest directory above Path that exists. Home is the real path of the agent's home or, if that
+	// does not exist yet, of the nearest directory above it that does.
 	Existing, Home string
 	Swap           *Swap
 	Rewrite        *Rewrite
@@ -51,8 +51,8 @@ type Step struct {
 // Swap replaces a whole file or tree.
 type Swap struct {
 	Found live.Snapshot
-	// The new content is Files from Contents, with what Restore and Keep add. A file
-	// is the one of Files, with no Path, and has no Tree.
+	// The new content is Files, read from Contents, plus what Restore and Keep add. Tree, if not zero, is the hash of
+	// the stored tree that has exactly Files. For a single file, Files has one element with an empty Path.
 	Files    content.Tree
 	Tree     content.Hash
 	Contents content.Provider
@@ -71,14 +71,14 @@ type Rewrite struct {
 	// Name is the file's key in the ledger's Files.
 	Name  generations.Path
 	Locks []string
-	// Before and After are the file's content around the edit. Info describes the file
-	// before the edit, and Left is its marks afterwards.
+	// Before and After are the file's content before and after the edit. Info describes the file before the edit. Left
+	// is what the ledger's Files has for the file afterwards.
 	Before, After shared.Bytes
 	Info          disk.Info
 	Left          shared.Marks
 }
 
-// The order of steps.
+// The ranks of steps, lowest first. "documents" are shared files, and the ranks that end in "Going" are removals.
 const (
 	scripts = iota
 	trees
@@ -89,8 +89,8 @@ const (
 	scriptsGoing
 )
 
-// Work turns the plan into steps, and works out the next ledger. It makes every
-// edit in memory, so that one which cannot be made fails before any write.
+// Work turns the plan into steps, and computes the next ledger. It makes every edit of a shared file in memory, so that
+// an impossible edit fails before anything is written.
 func (p *Plan) Work() (*Work, error) {
 	if err := p.Refusal(); err != nil {
 		return nil, err
@@ -112,8 +112,8 @@ func (p *Plan) Work() (*Work, error) {
 	return w, nil
 }
 
-// respellings lists the files and directories whose names the generation changes in
-// case or Unicode form alone, where that leaves them at the same address.
+// respellings lists the renames for paths that the generation changes only in case or Unicode form, such as skills/PDF
+// to skills/pdf, on a file system that treats both names as the same file.
 func (p *Plan) respellings() (renames [][2]string) {
 	seen := map[string]bool{}
 	for pl := range p.places {
@@ -131,14 +131,14 @@ func (p *Plan) respellings() (renames [][2]string) {
 	return renames
 }
 
-// workOn lists a region's steps: one for its picture if that has changed, and else
-// one for each shared file that has.
+// workOn adds a region's steps to w: one swap of the region's root if a whole file or tree in the region changes, and
+// otherwise one rewrite for each shared file that changes.
 func (p *Plan) workOn(r *region, w *Work) error {
 	var first *place // the first place that writes
 	for pl := range r.all {
 		for _, s := range pl.saves {
 			if s.backup != nil {
-				s.backup.Name() // this reads what is saved, so it is done on all cores
+				s.backup.Name() // Name hashes the files; do that here, where regions run in parallel
 			}
 		}
 		if first == nil && pl.action.Writes() {

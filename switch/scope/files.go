@@ -19,8 +19,9 @@ type LedgerEdit struct {
 	Apply func(*ledger.Owner)
 }
 
-// ChangeFiles changes the files of a source. It applies the backups and steps of work, and edit if that is not nil,
-// all or nothing. The scope must be locked. The next Lock undoes a change that was interrupted.
+// ChangeFiles changes the files of a source. It makes the backups and runs the steps of work, and applies edit to the
+// ledger unless edit is nil; all of that happens or none. The scope must be locked. The next Lock undoes a change that
+// was interrupted.
 func (s *Scope) ChangeFiles(ctx context.Context, work plan.Work, edit *LedgerEdit) error {
 	current, err := s.Ledger()
 	if err != nil {
@@ -45,7 +46,7 @@ func (s *Scope) ChangeFiles(ctx context.Context, work plan.Work, edit *LedgerEdi
 		return disk.WriteFile(batch, staging+changingFilesFlag, 0o600, nil)
 	})
 	if err == nil && edit == nil {
-		*current = *work.Ledger // only its revision is new, so a plan that this run has made stays valid
+		*current = *work.Ledger // update in place, so that an earlier plan can still be applied
 	} else {
 		s.reread()
 	}

@@ -45,8 +45,8 @@ func (s *Scope) Current(owner string) (*generations.Generation, error) {
 	return s.Generation(owner, own.History.Current)
 }
 
-// Find opens the generation that a number or an id prefix names. One that was
-// built but never switched to has no number.
+// Find opens the generation that ref names, by number or by a prefix of its id. number is nil for a generation that was
+// built but never switched to.
 func (s *Scope) Find(owner, ref string) (g *generations.Generation, number *int, err error) {
 	own, err := s.Owner(owner)
 	if err != nil {
@@ -79,7 +79,7 @@ func (s *Scope) Put(g *generations.Generation) error {
 	})
 }
 
-// WithoutDirectory returns the ids of those generations that have no directory to browse yet.
+// WithoutDirectory returns the ids of the generations in list for which MakeDirectories has yet to make a directory.
 func (s *Scope) WithoutDirectory(list []generations.Numbered) (ids []content.Hash, err error) {
 	for _, n := range list {
 		if found, err := disk.Lstat(s.Store.Path(n.ID)); err != nil {
@@ -133,8 +133,8 @@ func (s *Scope) browsable(g *generations.Generation, batch *disk.Batch, temp str
 	}
 }
 
-// put stores g for a switch, and returns the hash of its origins. It skips the content that records refer to, because
-// an earlier switch has stored that.
+// put stores g for a switch, and returns the hash under which g.Origins is stored. It skips the content that records
+// refer to, because an earlier switch has stored that content.
 func (s *Scope) put(
 	g *generations.Generation, batch *disk.Batch, temp string, records []ledger.Record,
 ) (origins content.Hash, err error) {

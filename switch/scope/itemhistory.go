@@ -11,7 +11,7 @@ import (
 // Past holds the entries of each generation that an owner's history keeps, by number.
 type Past map[int][]generations.Entry
 
-// Past reads the generations of a history.
+// Past reads the entries of every generation in a history from the store.
 func (s *Scope) Past(history *generations.History) (Past, error) {
 	entries := make([][]generations.Entry, len(history.List))
 	err := disk.Each(len(entries), func(i int) error {
@@ -41,9 +41,9 @@ func (p Past) Items() (items []string) {
 	return items
 }
 
-// Changing lists the generations that changed any of items, which must be sorted. The Changes of each names only
-// those items. A generation is compared with the one that it replaced or, if gc has dropped that one, with the
-// nearest earlier one.
+// Changing lists the generations that changed any of items, which must be sorted. The Changes field of each result
+// names only those items. A generation is compared with the one that it replaced or, if gc has dropped the replaced
+// one, with the nearest earlier one.
 func (p Past) Changing(history *generations.History, items []string) (list []generations.Numbered) {
 	entriesOf := func(number int) (entries []generations.Entry) {
 		for _, e := range p[number] {

@@ -10,12 +10,12 @@ import (
 	"cinch/switch/plan"
 )
 
-// Retention says which numbered generations a collection keeps. A generation
-// stays if it is current, or either limit keeps it; with no limit all stay.
+// Retention says which generations gc keeps in the history: the current one, the newest Keep, and any that is younger
+// than OlderThan. If both limits are nil, all stay.
 type Retention struct {
 	Keep      *int
 	OlderThan *time.Duration
-	// Owner, if set, is the only one whose numbers are dropped.
+	// Owner, if set, limits gc to that owner's history.
 	Owner string
 }
 
@@ -28,8 +28,8 @@ type Collected struct {
 	Roots generations.Roots `json:"-"`
 }
 
-// Collect drops this scope's old numbers, and frees what no scope needs. It
-// takes the locks itself, and holds the store's exclusively until Close.
+// Collect drops old generations from this scope's history, and deletes stored content that no scope needs. It locks the
+// scope, and the store exclusively; both stay locked until Close.
 func (s *Scope) Collect(ctx context.Context, keep Retention, wait time.Duration) (*Collected, error) {
 	if err := s.lockScope(ctx, "cinch gc", wait); err != nil {
 		return nil, err
@@ -45,8 +45,8 @@ func (s *Scope) Collect(ctx context.Context, keep Retention, wait time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	// Only ledgers count, not journals. An interrupted switch is undone from its staging directory, and a committed
-	// one is in the ledger.
+	// The journal of an unfinished switch keeps nothing in the store. Undoing a switch needs only its staging
+	// directory, and the ledger already names all that a committed switch needs.
 	for _, dir := range dirs {
 		l, err := ledger.Read(dir.Ledger())
 		if err != nil {
@@ -85,8 +85,8 @@ func (s *Scope) trim(keep Retention, dropped map[string][]int) error {
 	return nil
 }
 
-// Restore puts a backup where it came from, after saving what is there now. It
-// returns that backup and the id of the new one, if any. The scope must be locked.
+// Restore puts a backup back where it came from, after making a new backup of what is there now. It returns the
+// restored backup, and the id of the new one or "". The scope must be locked.
 func (s *Scope) Restore(ctx context.Context, id string) (restored *ledger.Backup, saved string, err error) {
 	current, err := s.Ledger()
 	if err == nil {

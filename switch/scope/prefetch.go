@@ -10,9 +10,9 @@ import (
 	"cinch/switch/live"
 )
 
-// Prefetch reads in the background what a plan will need, while the caller loads and builds the source. It reads the
-// ledger and its shared files at once. It checks the live directories only after the caller calls loaded, because
-// loading uses every core and building only one. Read errors are ignored here; the plan reports them.
+// Prefetch reads in the background what a plan will need. It starts with the ledger and the shared files. It scans the
+// live directories only once the caller calls loaded, to say that the source is loaded: loading uses every core, and
+// the build that follows only one. Read errors are ignored here; the plan reports them.
 func (s *Scope) Prefetch() (loaded func()) {
 	read, reader, resume := s.ledger, s.reader, make(chan struct{})
 	go func() {

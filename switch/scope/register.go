@@ -31,8 +31,9 @@ func CommandLine(program string, args []string) string {
 	return strings.Join(words, " ")
 }
 
-// register runs the agents' commands that register and unregister plugins, one at a time. The ledger already has each
-// call as pending, and gets it as done only after it has succeeded.
+// register runs the agents' commands that register and unregister plugins, one at a time. The committed ledger marks
+// each registration as pending, and register clears the mark only after the command has succeeded. So after a crash,
+// the next switch runs the command again.
 func (t *Transaction) register(ctx context.Context, work *plan.Work) error {
 	t.Unregistered = map[*generations.Entry]string{}
 	var failure error

@@ -19,7 +19,7 @@ const savedVersion = 1
 var ErrStale = errors.New("the plan is stale")
 
 // saved is the content of a plan file. It names a stored generation, and has one hash of the live entries that the
-// plan saw. It contains none of the user's values.
+// plan saw. It contains no live content, except any passages in Claims, which repeat instructions of the source.
 type saved struct {
 	Version    int                    `json:"version"`
 	Home       string                 `json:"home"`
@@ -37,8 +37,7 @@ type saved struct {
 	Origins    generations.Origins    `json:"origins,omitempty"`
 }
 
-// Save stores the generation, for which the store must be locked, and encodes
-// the plan for Load.
+// Save stores the generation, and returns the content of a plan file that Load can read. The store must be locked.
 func (t *Transaction) Save() ([]byte, error) {
 	r := t.Request
 	file := saved{
@@ -70,9 +69,8 @@ func SavedProject(path string, data []byte) (string, error) {
 	return file.Project, err
 }
 
-// Load plans again what Save encoded, and fails with ErrStale if the ledger or
-// an entry that it saw has changed. Applying it changes the ledger, so a saved
-// plan is applied once.
+// Load makes the plan again from data, a file that Save returned. It fails with ErrStale if the ledger or a live entry
+// has changed since Save. Applying a plan changes the ledger, so a saved plan can be applied only once.
 func (s *Scope) Load(ctx context.Context, path string, data []byte) (*Transaction, error) {
 	var file saved
 	if err := generations.Decode(path, data, savedVersion, &file); err != nil {

@@ -24,15 +24,15 @@ const DefaultWait = 10 * time.Second
 // Options says which scope to open, and how.
 type Options struct {
 	Site generations.Site
-	// Env gives XDG_STATE_HOME and PATH, and is what other programs run with.
+	// Env gives XDG_STATE_HOME and PATH. Programs that cinch starts get it as their environment.
 	Env live.Environment
 	// FS is used for every write; by default it is the real file system.
 	FS  disk.FS
 	Log *zap.Logger
 }
 
-// Scope is the user's agents, or one project's, with their state. It is not
-// safe for concurrent use.
+// Scope is either all of the user's agent homes or one project, with its ledger and lock. It is not safe for concurrent
+// use.
 type Scope struct {
 	Options
 	// State is the state directory, which all scopes share.
@@ -151,8 +151,8 @@ func (s *Scope) activator() *activate.Activator {
 // Reader returns the reader through which the scope's plans read shared files.
 func (s *Scope) Reader() *live.Reader { return s.reader }
 
-// Update lets change edit an owner's part of the ledger, and commits it. The
-// scope must be locked, and change must replace slices rather than edit them.
+// Update calls change on a copy of an owner's part of the ledger, and commits the result. The scope must be locked. The
+// copy shares its slices with the old ledger, so change must replace them rather than edit them.
 func (s *Scope) Update(owner string, change func(*ledger.Owner)) error {
 	current, err := s.Ledger()
 	if err != nil {

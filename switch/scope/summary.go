@@ -12,7 +12,8 @@ import (
 	"cinch/switch/ledger"
 )
 
-// maxNamed is the most items of one section that a summary names; more are counted.
+// maxNamed is the most items that a summary names for one kind of change in one section. Beyond it, the summary gives a
+// count, such as "+3 skills".
 const maxNamed = 2
 
 // versions is one item's entries, as recorded and as wanted.
@@ -66,7 +67,8 @@ func describe(groups map[change][]string) string {
 	return strings.Join(clauses, "; ")
 }
 
-// compare returns the sign of an item's change, which is "" for none, and its targets.
+// compare returns "+", "-" or "~" for an item that was added, removed or changed, and "" for no change. If the item was
+// only added to or removed from some targets, targets names them.
 func (v *versions) compare() (sign, targets string) {
 	switch {
 	case v.old == nil:

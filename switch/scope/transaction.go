@@ -25,9 +25,10 @@ type Request struct {
 	From *int
 	// Rollback makes From the current number again, instead of adding a new number to the history.
 	Rollback bool
-	// Uninstall restores the originals in the targets that the generation does not have.
+	// Uninstall marks an uninstall. In the targets that Generation does not have, the switch then also restores the
+	// user's content that cinch had adopted or imported.
 	Uninstall bool
-	// HandOver leaves the entries of those targets in place instead, as the user's own.
+	// HandOver makes an uninstall leave the entries in place, as the user's own (`uninstall --keep`).
 	HandOver bool
 	// Only, if set, picks the targets to switch; the others keep what they have.
 	Only    func(generations.Target) bool
@@ -38,33 +39,34 @@ type Request struct {
 	// to. If Source is "", both are taken from the owner's last switch.
 	Source    string
 	Protected []string
-	// Provenance is called if the switch adds a number.
+	// Provenance returns the message and git commit to note in the history. It is called only if the switch adds a
+	// generation to the history or the plan is saved, and may be nil.
 	Provenance func() generations.Provenance
 }
 
 // Transaction is a planned switch. It holds no lock or file, so one that is not applied needs no cleanup.
 type Transaction struct {
 	*plan.Plan
-	// Request is the caller's request. It hides the plan.Request that was made from it.
+	// Request is the caller's request. This field shadows the embedded Plan.Request, which is derived from it.
 	Request Request
-	// Adds is set if the switch adds a number to the history.
+	// Adds is set if the switch adds a new generation number to the history.
 	Adds bool
-	// Revived is set if a rollback has undone this same generation before. It is the number that the generation had
-	// then.
+	// Revived is not 0 if the switch brings back a generation that a rollback had undone. It is the number that the
+	// generation had before that rollback.
 	Revived int
 	// Rescued lists the ids of backups that Apply made because another program wrote a file during the switch.
 	Rescued []string
-	// Unregistered maps the entries whose registration Apply could not make, or
-	// unmake, to the reason.
+	// Unregistered has the registrations that Apply could not add or remove, each with the reason.
 	Unregistered map[*generations.Entry]string
-	// Ready is called before any live file changes. It waits for the caller's own work, and an error stops the
-	// switch.
+	// Ready is called before any live file changes. The caller can set it to wait for work that runs in the background,
+	// such as installing the copy of cinch that hooks run. An error stops the switch.
 	Ready func() error
 
 	scope   *Scope
 	own     *ledger.Owner
 	managed func() (*live.Chezmoi, error)
-	// pinned is set if Apply must fail, and not plan again, when an entry changes. A saved plan is pinned.
+	// pinned makes Apply fail, and not plan again, if another program changes an entry. It is set for a plan that
+	// the user has already seen in a dry run.
 	pinned bool
 }
 
@@ -101,8 +103,8 @@ func (s *Scope) transaction(r Request, managed func() (*live.Chezmoi, error)) (*
 	return t, t.replan()
 }
 
-// narrow changes a request for only some targets. Its generation becomes a mixture, in which the other targets keep
-// the entries of the current generation.
+// narrow prepares a request that has Only set. It replaces r.Generation with a mixture: the chosen targets get the
+// requested entries, and the others keep those of the current generation.
 func (s *Scope) narrow(r *Request, own *ledger.Owner) error {
 	whole := r.Generation
 	isLeftOut := func(t generations.Target) bool { return !r.Only(t) }
@@ -117,16 +119,17 @@ func (s *Scope) narrow(r *Request, own *ledger.Owner) error {
 	if r.Generation, err = whole.Splice(current, r.Only); err != nil {
 		return err
 	}
-	// A rollback of only some agents makes a mixture, which needs its own number.
+	// If a rollback of only some targets gives a mixture of two generations, that mixture needs a new number.
 	r.Rollback = r.Rollback && r.Generation.ID() == whole.ID()
 	return nil
 }
 
-// currentWithOrigins opens the current generation with its origins, for copying some of its entries into a new one.
+// currentWithOrigins opens the current generation with its Origins (where in the source each item is written), so that
+// entries which are copied into a new generation keep their origins.
 func (s *Scope) currentWithOrigins(owner string, own *ledger.Owner) (*generations.Generation, error) {
 	g, err := s.Current(owner)
 	if n := own.History.Get(own.History.Current); err == nil && n != nil && !n.Origins.IsZero() {
-		g.Origins, _ = s.Store.Origins(n.Origins) // only `cinch explain` uses them, so a switch does without
+		g.Origins, _ = s.Store.Origins(n.Origins) // only `cinch explain` needs origins, so ignore an error
 	}
 	return g, err
 }
@@ -187,7 +190,7 @@ func (t *Transaction) Choose(choices plan.Choices) error {
 	return t.replan()
 }
 
-// Idle reports whether applying would change no live file and no generation.
+// Idle reports whether Apply would leave both the live files and the current generation as they are.
 func (t *Transaction) Idle() bool {
 	return !t.Adds && t.Number == t.own.History.Current &&
 		!slices.ContainsFunc(t.Entries, func(e *plan.Entry) bool { return e.Action != plan.Keep })

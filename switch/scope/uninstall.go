@@ -9,8 +9,9 @@ import (
 
 // Uninstall returns the request that removes an owner from the targets that chosen accepts, or from all targets if
 // chosen is nil. The request is a switch to the current generation without those targets, so a rollback undoes it.
-// Hooks with a legacy marker are removed too. The markers, and the targets to search, are those of markerSearch or,
-// if that is nil, of the current generation.
+//
+// It also removes hooks that the owner installed before it used cinch, which are found by their legacy markers.
+// markerSearch gives those markers and the targets to search; if it is nil, the current generation does.
 func (s *Scope) Uninstall(owner string, chosen func(generations.Target) bool,
 	markerSearch *generations.Generation) (Request, error) {
 	own, err := s.Owner(owner)
@@ -40,8 +41,9 @@ func (s *Scope) Uninstall(owner string, chosen func(generations.Target) bool,
 	return Request{Generation: g, Uninstall: true, Only: chosen}, err
 }
 
-// repeatHandOver sets r.HandOver if r returns to an `uninstall --keep` that a rollback has undone. The generation of
-// such an uninstall is empty, so it can be repeated only while the entries to keep are live.
+// repeatHandOver sets r.HandOver if r returns to a generation that `uninstall --keep` made and a rollback has undone.
+// That generation does not list the entries to keep, so they must be live. For example, if the uninstall went from
+// generation 3 to 4, a return to 4 works only from 3.
 func repeatHandOver(r *Request, history *generations.History) error {
 	if r.From == nil {
 		return nil
