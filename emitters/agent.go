@@ -89,16 +89,17 @@ type Agent struct {
 	// address of the mock model, {model} the value of `model`, and {dir} the directory to which `files` are written.
 	Probe Probe `toml:"probe"`
 
-	// Definition is the text that the agent was parsed from, unless it is built in.
+	// Definition is the TOML text that the agent was parsed from. It is "" for a built-in agent.
 	Definition string `toml:"-"`
-	// User and Project index the places of all features. An agent without project
-	// files has a zero Project.
+	// User and Project hold the places that the agent reads for each feature, in a home and in a project. An agent that
+	// reads nothing in a project has a zero Project.
 	User, Project Scope `toml:"-"`
 	// Traits says, by feature, which changes the agent itself makes to cinch's entries, and how a user turns one off.
 	Traits map[Feature]generations.Traits `toml:"-"`
 }
 
-// Section returns the keys that every feature has. Files has no places.
+// Section returns the part of a feature's definition that all features have in common, such as its places. The Section
+// of Files has no places.
 func (a *Agent) Section(f Feature) *Section {
 	switch f {
 	case Instructions:
@@ -162,7 +163,8 @@ func (h Home) On(system string) Home {
 	return h
 }
 
-// DirectVariable returns the variable whose value is the home itself, or "".
+// DirectVariable returns the environment variable whose value is the home's whole path, such as CODEX_HOME. It returns
+// "" if there is no variable, or if the home is a directory below the variable's value.
 func (h Home) DirectVariable() string {
 	if h.Below != "" {
 		return ""
@@ -212,7 +214,7 @@ func (DocumentFormat) Choices() []string {
 	return choices(generations.JSON, generations.JSONC, generations.TOML)
 }
 
-// Document describes the shared file at a path of the definition, as a manifest does.
+// Document returns the format and other rules of the shared file at path, in the form that a manifest stores.
 func (a *Agent) Document(path DefinedPath) generations.Document {
 	d := a.Documents[path]
 	described := generations.Document{

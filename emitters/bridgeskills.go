@@ -15,7 +15,8 @@ type hiddenSkill struct {
 }
 
 // bridgeHides reports whether the target's bridge can hide a skill that lies in another agent's directory. A bridge
-// hides skills by name, so it does not hide a skill that has the name of one that the target is meant to get.
+// hides by name, so it leaves an unwanted skill visible if the target wants another skill of the same name. A manual
+// skill is hidden in any case.
 func (o *output) bridgeHides(skill *Skill) bool {
 	hasSameName := func(own Skill) bool { return own.listedName() == skill.listedName() }
 	return o.Agent.Skills.BridgeHides && slices.ContainsFunc(o.Places(Hooks), Place.writable) &&

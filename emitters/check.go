@@ -33,8 +33,8 @@ func (r *run) check(origins generations.Origins) {
 	}
 }
 
-// checker finds entries that collide. It writes an address as the path, followed by "\x00" before each part of the
-// key.
+// checker finds entries that collide. In its maps, an address is the entry's path, followed by "\x00" before each part
+// of the key, as in "~/.claude.json\x00mcpServers\x00docs".
 type checker struct {
 	*run
 	origins generations.Origins
@@ -45,7 +45,7 @@ type checker struct {
 
 // add records an entry and reports its collisions. repeated is true if the entry's target already has this entry.
 func (c *checker) add(e *generations.Entry) (repeated bool) {
-	path := disk.FoldName(string(e.Path)) // so that a source builds alike for every file system
+	path := disk.FoldName(string(e.Path)) // macOS ignores case, so paths that differ only in case collide
 	address := path
 	if e.Key != nil {
 		address += "\x00" + strings.Join(e.Key, "\x00")

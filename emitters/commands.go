@@ -59,7 +59,7 @@ func (d *CommandDialect) check(c *definitionCheck) {
 	}
 }
 
-// nameLimits adds to the agent's limits that a name has no "/", if commands cannot be nested.
+// nameLimits returns the agent's limits on a command's name. They also forbid "/" if commands cannot be nested.
 func (d *CommandDialect) nameLimits() NameLimits {
 	if d.Flat {
 		return d.Names.And(NameLimits{Forbidden: "/"})
@@ -74,7 +74,8 @@ func (d *CommandDialect) argumentOr(number int, text string) string {
 // Arguments is the placeholder for all arguments in a command of the source.
 const Arguments = "$ARGUMENTS"
 
-// absentArgument is a number so high that no call has that argument, so it expands to nothing.
+// absentArgument is the number of an argument that no user passes. So its placeholder expands to nothing, or to the
+// placeholder's default.
 const absentArgument = 999
 
 func (r *run) commands() {
@@ -120,7 +121,8 @@ func (o *output) commandNames() map[string]string {
 	return o.Agent.Commands.nameLimits().Adapt(names)
 }
 
-// commandNamesAsSkills maps the names of all commands to names that suit limits, and that no skill has.
+// commandNamesAsSkills maps each command's name to the name that the command has when it is written as a skill. The new
+// name is within limits, and is not the name of a real skill.
 func (r *run) commandNamesAsSkills(limits NameLimits) map[string]string {
 	var names []string
 	taken := map[string]bool{}
@@ -232,7 +234,8 @@ func (o *output) argument(item string, d *CommandDialect, written, body string) 
 		o.note(item, "has no numbered arguments, so $0, $1 and so on stay as they are")
 		return written
 	}
-	// "$5" in a prompt without "$4" is probably a price. It should stay "$5" unless the call has that argument.
+	// "$5" in a prompt without "$4" is probably a price. If the agent takes defaults, make "$5" the placeholder's
+	// default, so that the price stays unless the user passes that many arguments.
 	if n > 1 && written[1] != 'A' && !strings.Contains(body, "$"+strconv.Itoa(n-1)) {
 		if d.ArgumentOrText != "" {
 			return d.argumentOr(n+1, written)
@@ -243,7 +246,8 @@ func (o *output) argument(item string, d *CommandDialect, written, body string) 
 	case d.FromZero:
 		return written
 	case d.LastTakesRest && strings.Count(body, Arguments) > strings.Count(body, Arguments+"["):
-		// The prompt also has $ARGUMENTS. A higher number keeps this placeholder from taking the later arguments.
+		// The agent gives the highest placeholder all later arguments too. This prompt gets those from $ARGUMENTS, so
+		// append "$999", which is higher and expands to nothing: the source's "$0" becomes "$1$999".
 		return fmt.Sprintf("$%d$%d", n+1, absentArgument)
 	}
 	return "$" + strconv.Itoa(n+1)

@@ -43,7 +43,7 @@ func Tokens(characters int) int {
 // Cost is an estimate of the text that an item adds to every request, whether or not the item is used.
 type Cost struct {
 	Feature Feature
-	// Item has no name for instructions.
+	// Item.Name is "" if the cost is that of a file of instructions.
 	Item
 	Characters int
 }
@@ -104,8 +104,8 @@ func (a *Agent) OtherCosts(s *Setup) (costs []Cost) {
 	return costs
 }
 
-// SkillShares holds the characters in a list of skills by where the skills come from: an
-// input as "@NAME", the source's own files, plugins, or a directory outside the source.
+// SkillShares counts the characters of an agent's list of skills by where the skills come from. A key is "@NAME" for an
+// input, ownSkills, skillsOfPlugins, or the path of a directory outside the source.
 type SkillShares map[string]int
 
 const (
@@ -113,7 +113,7 @@ const (
 	skillsOfPlugins = "plugins"
 )
 
-// Add counts a skill that is at this path of the source.
+// Add adds a skill's characters to the share of the input that origin is in, or else to the source's own share.
 func (shares SkillShares) Add(origin generations.Origin, characters int) {
 	from, _, _ := strings.Cut(origin.File, "/")
 	if !strings.HasPrefix(from, "@") {
@@ -122,8 +122,8 @@ func (shares SkillShares) Add(origin generations.Origin, characters int) {
 	shares[from] += characters
 }
 
-// Advice names the largest shares, and the commands that trim them. The text has no numbers,
-// so that it stays the same when a skill is added or removed.
+// Advice returns two parts of a message: where most of the list's text comes from, and how to shorten the list. Neither
+// has numbers, so that the message stays the same when a skill is added or removed.
 func (shares SkillShares) Advice(inProject bool) (cause, remedy string) {
 	const mostShares = 3
 	largest := slices.SortedFunc(maps.Keys(shares), func(a, b string) int {
@@ -158,7 +158,8 @@ type SkillOverflow struct {
 	inProject bool
 }
 
-// FindSkillOverflow compares each target's setup with its agent's budget. It returns nil if all fit.
+// FindSkillOverflow compares the size of each target's list of skills with the agent's budget for that list. It returns
+// nil if every list fits.
 func FindSkillOverflow(targets []Target, setups []Setup) (overflow *SkillOverflow) {
 	for i := range targets {
 		agent, size := targets[i].Agent, 0

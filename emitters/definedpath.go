@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// DefinedPath is a file or directory as an agent's definition writes it: "~/..." below the user's home, "./..." from
-// a project's root, and otherwise relative to the agent's own directory. A "*" stands for an owner's Bundle.
-// Target.Path says where it is in one target.
+// DefinedPath is a file or directory as an agent's definition writes it: "~/..." below the user's home, "./..." from a
+// project's root, and otherwise relative to the agent's own directory. A "*" stands for the owner's Bundle, such as
+// "cinch-dotfiles". Target.Path resolves a DefinedPath for one target.
 type DefinedPath string
 
 // Join returns the path of something below the directory p.

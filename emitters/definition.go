@@ -32,7 +32,8 @@ func Parse(file string, text []byte) (*Agent, []Problem) {
 	return c.agent, nil
 }
 
-// Decode is Parse without checkAgent, for a built-in definition that a test checks.
+// Decode decodes a built-in definition. It skips the checks of checkAgent, because a test runs those on every built-in
+// definition.
 func Decode(text []byte) (*Agent, error) {
 	var c definitionCheck
 	if c.decodeAgent(text); c.problems != nil {
@@ -97,21 +98,21 @@ func (c *definitionCheck) fail(key, format string, args ...any) {
 	c.problems = append(c.problems, Problem{c.origin, key, fmt.Sprintf(format, args...)})
 }
 
-// require fails for a key that is not given.
+// require reports key as missing, with remedy as advice, if given is false.
 func (c *definitionCheck) require(key string, given bool, remedy string) {
 	if !given {
 		c.fail(key, "missing; %s", remedy)
 	}
 }
 
-// document fails unless [documents] describes the file that a key names.
+// document reports a problem at key if file is not listed in the definition's [documents] table.
 func (c *definitionCheck) document(file DefinedPath, key string) {
 	if _, described := c.agent.Documents[file]; !described {
 		c.fail(key, `%q is a shared file; add %q = { format = "json" } to [documents], with its format`, file, file)
 	}
 }
 
-// variable fails if a key holds something other than a variable's name.
+// variable reports a problem at key if name is neither empty nor a valid name of an environment variable.
 func (c *definitionCheck) variable(key, name string) {
 	if name != "" && !IsVariable(name) {
 		c.fail(key, "must be the name of an environment variable, without a $")
@@ -149,10 +150,12 @@ func (c *definitionCheck) checkAgent() {
 	a.Plugin.check(c)
 }
 
-// NoAgent is an id that no agent may have. In a source it is the harness of a profile that starts some other program.
+// NoAgent is an id that no agent may have. A profile in a source gives it as its harness to say that the profile starts
+// a program which is not an agent that cinch knows.
 const NoAgent = "other"
 
-// isLocalPath reports whether p is clean, and is strictly below the directory that it is joined to.
+// isLocalPath reports whether p is a clean relative path to something below a directory. So "a/b" is local, and ".",
+// "../a", "a/", "/a" and "~/a" are not.
 func isLocalPath(p string) bool {
 	return filepath.IsLocal(p) && path.Clean(p) == p && p != "." && !strings.HasPrefix(p, "~")
 }

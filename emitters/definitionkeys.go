@@ -15,7 +15,7 @@ import (
 	"cinch/internal/value"
 )
 
-// Enum is a type of a definition's key that takes only some strings.
+// Enum is a string type for which a definition may give only the values that Choices lists.
 type Enum interface{ Choices() []string }
 
 func choices[T ~string](values ...T) []string {
@@ -26,7 +26,7 @@ func choices[T ~string](values ...T) []string {
 	return names
 }
 
-// Keys lists the fields of a struct that a definition sets, with those of embedded structs.
+// Keys lists the fields of struct type t that have a toml key, including the fields of embedded structs.
 func Keys(t reflect.Type) []reflect.StructField {
 	var fields []reflect.StructField
 	for field := range t.Fields() {
@@ -57,14 +57,15 @@ func keysOf(t reflect.Type) map[string]reflect.StructField {
 	return keys
 }
 
-// decoder fills an Agent from a definition's tree, and reports each key and value that does not fit. go-toml's own
-// decoder would ignore the case of a key, lose the order of a table, and name Go's types in its messages.
+// decoder fills an Agent from a definition's parsed TOML, and reports each unknown key and each value of the wrong
+// type. The decoder of the go-toml library is not used: it would ignore the case of a key, lose the order of a table,
+// and name Go's types in its messages.
 type decoder struct {
 	*definitionCheck
 	tree *toml.Tree
 }
 
-// decode sets to from a node of the tree.
+// decode stores the value of the TOML node id in the Go value to.
 func (d decoder) decode(id toml.ID, to reflect.Value) {
 	if to.Kind() == reflect.Pointer {
 		to.Set(reflect.New(to.Type().Elem()))
@@ -132,7 +133,7 @@ func (d decoder) decodeList(id toml.ID, to reflect.Value) {
 	}
 }
 
-// setText sets a string, which must be one of its type's choices if that type is an Enum.
+// setText stores text in the string to. If the type of to is an Enum, text must be one of its choices.
 func (d decoder) setText(id toml.ID, to reflect.Value, text []byte) {
 	to.SetString(string(text))
 	if enum, ok := to.Addr().Interface().(Enum); ok && !slices.Contains(enum.Choices(), to.String()) {

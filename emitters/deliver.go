@@ -13,14 +13,15 @@ type candidate struct {
 	path generations.Path
 	// fillable is set if cinch may write an item there in order to serve this target.
 	fillable bool
-	// lastResort is set for a place that is filled only to keep an item from leaking or loading twice.
+	// lastResort is set for a place that the router fills only if the other choices are worse: for example, if an agent
+	// would load the item twice, or would load an item that is not meant for it.
 	lastResort bool
-	// unless is the path of the place's Unless.
+	// unless is Place.Unless resolved for the target: if that file exists, the agent reads it instead of this place.
 	unless generations.Path
 }
 
-// candidates lists what the target reads for a feature. With a strategy, only the
-// places of that strategy may be filled.
+// candidates lists the places that the target reads for a feature, best first. If strategy is not "", only the places
+// with that strategy are fillable.
 func (o *output) candidates(f Feature, strategy Strategy) []candidate {
 	if o.Skipped {
 		return nil
@@ -63,13 +64,13 @@ func strategyRemedy(places []Place) string {
 type routing struct {
 	cost         int
 	destinations []destination
-	// twice lists the second places through which targets load the item, and
-	// leaks those through which it reaches targets that it is not meant for.
+	// twice has each place from which a target loads a second copy of the item. leaks has each place from which a
+	// target loads the item although the item is not meant for that target.
 	twice, leaks []reader
 }
 
-// destination is a place that an item is written to, as the list of targets that load the item from there. The place
-// is fillable for the first of these targets.
+// destination is one place that an item is written to. It lists the targets that load the item from there, all with the
+// same path. The first is a target for which cinch may write there.
 type destination []reader
 
 // reader is a target, by its index in the job, with one of the places that it reads.
@@ -78,7 +79,7 @@ type reader struct {
 	candidate
 }
 
-// serve records that a target loads the item through the candidates of these ranks.
+// serve records that a target loads the item from candidates[ranks[0]], and finds more copies at the other ranks.
 func (r *routing) serve(target int, candidates []candidate, ranks []int) {
 	by := reader{target, candidates[ranks[0]]}
 	switch i := r.find(by.path); {
@@ -101,8 +102,8 @@ func (r *routing) find(path generations.Path) int {
 	return slices.IndexFunc(r.destinations, func(s destination) bool { return s[0].path == path })
 }
 
-// linkedTo lists the other destinations that are linked to path. Two paths are linked if one target reads both, or if
-// both are linked to a third.
+// linkedTo lists the other destinations that are linked to path by common readers. If one target reads A and B, and
+// another reads B and C, then both B and C are linked to A.
 func (r *routing) linkedTo(path generations.Path, candidates [][]candidate) []generations.Path {
 	linked := []generations.Path{path}
 	for i := 0; i < len(linked); i++ {
@@ -127,8 +128,8 @@ type wantedItem[T any] struct {
 	of    []*T   // by target: nil if the target does not want the item
 }
 
-// wantedItems groups the targets' items of a feature by key, in order of first appearance. It notes the items of a
-// target that has no place for the feature.
+// wantedItems gathers each target's items from list, and merges those for which name returns the same key. The result
+// is in order of first appearance. If a target has no fillable place, its items are left out, with a note.
 func wantedItems[T any](
 	r *run, f Feature, candidates [][]candidate, list func(*output) []T, name func(*T) (key, item string),
 ) []wantedItem[T] {
@@ -157,7 +158,7 @@ func wantedItems[T any](
 	return all
 }
 
-// named is an item with a name of its own.
+// named is a pointer to a type that embeds Item, such as *Skill.
 type named[T any] interface {
 	*T
 	item() *Item
@@ -165,8 +166,8 @@ type named[T any] interface {
 
 func (i *Item) item() *Item { return i }
 
-// deliver routes every item of a feature, and calls fill for each place that is
-// to hold one, with the item as each target wants it.
+// deliver routes every item of a feature, and calls fill once for each place that an item is to be written to. The
+// argument of has, by target, that target's version of the item, or nil if the target does not want it.
 func deliver[T any, P named[T]](
 	r *run, f Feature, candidates [][]candidate, list func(*output) []T,
 	fill func(item string, at destination, of []*T),

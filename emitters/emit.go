@@ -27,7 +27,8 @@ type Problem struct {
 	Item, Message string
 }
 
-// Emit renders a job. The manifest is valid only if there are no problems.
+// Emit returns the manifest with the entries of all of a job's targets, and where in the source each item was written.
+// The manifest is valid only if there are no problems.
 func Emit(job Job) (generations.Manifest, generations.Origins, []Problem) {
 	r := newRun(job)
 	r.expandPlugins()
@@ -75,7 +76,7 @@ type output struct {
 	// about.
 	noteTexts  []string
 	notedItems map[string][]string
-	// bridged holds the rules that the hook bridge enforces.
+	// bridged holds the permission rules that go into the target's bridge; see Bridge.
 	bridged []BridgePermission
 	guards
 }
@@ -101,7 +102,7 @@ func newRun(job Job) *run {
 	return r
 }
 
-// path resolves a path of the agent's definition for the job's owner.
+// path resolves a path of the agent's definition for this target, with the owner's Bundle in place of "*".
 func (o *output) path(p DefinedPath) generations.Path {
 	return o.Path(p.With("*", o.run.bundle))
 }
@@ -109,7 +110,7 @@ func (o *output) path(p DefinedPath) generations.Path {
 // document resolves the path of a shared file, and adds the file's format and other rules to the manifest.
 func (o *output) document(p DefinedPath) generations.Path {
 	resolved := o.path(p)
-	if _, described := o.Agent.Documents[p]; described { // a borrowed file is described by the agent that fills it
+	if _, described := o.Agent.Documents[p]; described { // another agent's file is in that agent's definition
 		o.run.manifest.Documents[resolved] = o.Agent.Document(p)
 	}
 	return resolved
@@ -144,7 +145,8 @@ func (r *run) file(item string, path generations.Path, data []byte) generations.
 // hasHomePlaceholder reports whether text has one of the placeholders that a switch replaces with the user's home.
 func hasHomePlaceholder(text string) bool { return strings.Contains(text, generations.Mark+"home") }
 
-// note adds a note about an item, which reads "ITEM: AGENT TEXT". Items with the same text share one note.
+// note adds a message for the user that does not fail the build. It reads "ITEM: AGENT TEXT". Items with the same text
+// share one note.
 func (o *output) note(item, format string, args ...any) {
 	text := o.Agent.ID + " " + fmt.Sprintf(format, args...)
 	items := o.notedItems[text]
@@ -209,7 +211,8 @@ func (o *output) resolveDisableRules(rules ...DisableRule) (resolved []generatio
 	return resolved
 }
 
-// legacySearches lists where a switch searches this target for hooks that have one of the job's LegacyMarkers.
+// legacySearches lists where a switch searches this target for hooks that the owner installed before it used cinch.
+// Such a hook has one of the job's LegacyMarkers.
 func (o *output) legacySearches() (searches []generations.LegacySearch) {
 	d := &o.Agent.Hooks
 	for _, place := range o.Places(Hooks) {

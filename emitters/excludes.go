@@ -13,19 +13,22 @@ import (
 // This file serves an agent whose user has told it to skip some files of instructions and rules, as with Claude Code's
 // claudeMdExcludes. cinch then writes into a file that the agent still loads.
 
-// Excludes reports whether the user's value of the agent's ExcludesSetting matches a path.
+// Excludes reports whether the user has told the agent not to load the file at path, in the setting that
+// ExcludesSetting names.
 func (t *Target) Excludes(path generations.Path) bool {
 	return t.matchesAny(t.OwnSettings[t.Agent.Instructions.ExcludesSetting], path)
 }
 
-// excludes is Excludes for the value that the setting has once the switch is done.
+// excludes is like Excludes, but uses the value that the setting will have after the switch, which may come from the
+// source.
 func (o *output) excludes(path generations.Path) bool {
 	key := o.Agent.Instructions.ExcludesSetting
 	return key != "" && o.matchesAny(o.settingAfterSwitch(key), path)
 }
 
 func (t *Target) matchesAny(patterns value.JSON, path generations.Path) bool {
-	// A project's build does not know where the project is, so only a pattern that fits any root can match.
+	// A project's build does not know where the project is on disk, so it makes up a root. A pattern such as
+	// "**/CLAUDE.md" then matches, and a pattern with the project's real path does not.
 	site := generations.Site{Home: cmp.Or(t.UserHome, "/home"), Project: "/project"}
 	items, _ := value.AsArray(patterns)
 	return slices.ContainsFunc(items, func(pattern value.JSON) bool {
@@ -33,8 +36,8 @@ func (t *Target) matchesAny(patterns value.JSON, path generations.Path) bool {
 	})
 }
 
-// withoutExcluded drops the candidates for instructions that the agent skips. If it skips the first, the definition's
-// IfExcluded takes the last rank.
+// withoutExcluded drops the files of instructions that the user has told the agent to skip. If the first candidate is
+// among them, the file that the definition names in IfExcluded is added as the last.
 func (o *output) withoutExcluded(candidates []candidate) []candidate {
 	isExcluded := func(c candidate) bool { return o.excludes(c.path) }
 	if len(candidates) == 0 || !isExcluded(candidates[0]) {
@@ -42,7 +45,8 @@ func (o *output) withoutExcluded(candidates []candidate) []candidate {
 	}
 	var loaded []candidate
 	for _, c := range candidates[1:] {
-		// No import is loaded any more. The agent reads such a file only if nothing hides it.
+		// The agent skips the first file, and so any import in it, such as "@AGENTS.md". A later file is therefore
+		// loaded only if the user has written no file that the agent reads instead.
 		if !isExcluded(c) && !o.isHidden(c) {
 			loaded = append(loaded, candidate{Place: &Place{Path: c.Path}, path: c.path, fillable: c.fillable})
 		}

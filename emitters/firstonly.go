@@ -6,7 +6,8 @@ import (
 	"cinch/generations"
 )
 
-// This file serves the agents that read only the first file of instructions that a project has.
+// This file serves the agents that look for several files of instructions in a project, and read only the first one
+// that exists. An earlier file in such an agent's list "hides" all later ones.
 
 // standardInstructions is the file that most agents read in a project.
 const standardInstructions = "AGENTS.md"
@@ -14,9 +15,9 @@ const standardInstructions = "AGENTS.md"
 // ReadsFirstOnly reports whether the target reads only the first of its files of instructions that exists.
 func (t *Target) ReadsFirstOnly() bool { return t.Project && t.Agent.Instructions.FirstOnly }
 
-// chooseFirstFiles picks one file for each target that ReadsFirstOnly, and returns the router from bestIndirectReads.
-// The target's first place always works, since no other file can hide it. A later place is picked if the routing then
-// costs no more, and cinch creates no file that the target would read instead.
+// chooseFirstFiles picks the file of instructions for each target that ReadsFirstOnly, and returns a router for those
+// choices. The first file in the target's list always works, since no other file can hide it. A later file is picked if
+// the routing then costs no more, and cinch creates no file that the target would read instead.
 func (r *run) chooseFirstFiles(all [][]candidate, indirect []indirectRead, wants [][]byte) *router {
 	chosen := slices.Clone(all)
 	var choosers []int
@@ -26,7 +27,8 @@ func (r *run) chooseFirstFiles(all [][]candidate, indirect []indirectRead, wants
 		} else if o.hasInstructions() {
 			choosers, chosen[i] = append(choosers, i), all[i][:1]
 		} else if read := o.fileRead(all[i]); read >= 0 {
-			// cinch writes nothing for this target. It reads the user's file, or an earlier file of another agent's.
+			// cinch writes nothing for this target, so it goes on reading the file at rank read, unless cinch creates
+			// an earlier file of its list for another agent.
 			chosen[i] = all[i][:read+1]
 		}
 	}
@@ -52,8 +54,8 @@ func (r *run) chooseFirstFiles(all [][]candidate, indirect []indirectRead, wants
 		o := r.outputs[i]
 		read := o.fileRead(all[i])
 		for _, rank := range r.laterChoices(all[i], read) {
-			// An empty file earlier in the list would hide this place. Nor can cinch write into the empty file,
-			// since the next build would mistake it for a file that cinch created.
+			// Skip this choice if an earlier file in the list exists and is empty, since the agent would read only that
+			// one. Nor can cinch write into the empty file: the next build would take it for a file that cinch created.
 			if slices.ContainsFunc(all[i][1:rank], func(c candidate) bool { return o.OwnText[c.path].Empty }) {
 				continue
 			}
@@ -93,8 +95,8 @@ func rankOf(candidates []candidate, path generations.Path) int {
 	return slices.IndexFunc(candidates, func(c candidate) bool { return c.path == path })
 }
 
-// laterChoices lists the ranks to try instead of the first place. First comes read, the rank of the file that the
-// agent reads now, or -1. Then comes AGENTS.md, unless the file that the agent reads now would hide it.
+// laterChoices lists the ranks of the files to try instead of the first candidate. read is the rank of the file that
+// the agent reads now, or -1. That file is tried first, and then AGENTS.md if no existing file comes before it.
 func (r *run) laterChoices(candidates []candidate, read int) (ranks []int) {
 	if read > 0 && r.ruleInFile(candidates[read].path) == "" {
 		ranks = append(ranks, read)
@@ -105,7 +107,8 @@ func (r *run) laterChoices(candidates []candidate, read int) (ranks []int) {
 	return ranks
 }
 
-// ruleInFile returns the name of the rule that some target's definition gives as the whole text of a file, or "".
+// ruleInFile returns the name of the rule that makes up the whole file at path, or "" if no definition gives one. For
+// example, Cursor's .cursorrules holds the rule "cursorrules"; see Place.Holds.
 func (r *run) ruleInFile(path generations.Path) string {
 	for _, o := range r.outputs {
 		for _, place := range o.Places(ScopedRules) {
@@ -117,7 +120,7 @@ func (r *run) ruleInFile(path generations.Path) string {
 	return ""
 }
 
-// writesRuleTo reports whether the source has the rule that ruleInFile names for a file.
+// writesRuleTo reports whether cinch writes a rule of the source as the whole file at path; see ruleInFile.
 func (r *run) writesRuleTo(path generations.Path) bool {
 	name := r.ruleInFile(path)
 	return slices.ContainsFunc(r.outputs, func(o *output) bool {

@@ -12,12 +12,14 @@ import (
 
 // guards collects what one target's hooks and rules need besides their entries.
 type guards struct {
-	// enforcedPermissions are the deny and ask rules that the agent or the matcher enforces.
+	// enforcedPermissions are the deny and ask rules that are enforced, by the agent itself or by the matcher. The
+	// matcher is the hook with which cinch checks each tool call against the rules.
 	enforcedPermissions []permission.Rule
 	serverLimits        []permission.Server
 	// gaps are the deny and ask rules that nothing enforces, and that fail the build.
 	gaps []Gap
-	// matcherOrigins says where the rules and limits that need the matcher were written.
+	// matcherOrigins has the source positions of the permission rules, and of the limits on servers' tools, that the
+	// matcher enforces. If it is empty, the target gets no matcher.
 	matcherOrigins []generations.Origin
 	// hiddenSkills are the skills in other agents' directories that the bridge keeps from the model.
 	hiddenSkills []hiddenSkill
@@ -27,13 +29,13 @@ type guards struct {
 	filesBeside []File
 }
 
-// takesMatcher reports whether the matcher can run in the target.
+// takesMatcher reports whether the target can run the matcher, the hook that enforces deny and ask rules.
 func (t *Target) takesMatcher() bool {
 	d := &t.Agent.Hooks
 	return !d.NoAdapter && d.Events[hook.BeforeTool] != "" && slices.ContainsFunc(t.Places(Hooks), Place.writable)
 }
 
-// runsMatcher reports whether the matcher can run in the target, with the source's settings.
+// runsMatcher reports whether the target can run the matcher, and no setting of the source turns its hooks off.
 func (o *output) runsMatcher() bool { return o.takesMatcher() && o.hooksOffBy() == "" }
 
 // hooksOffBy names the setting of the source that turns off all hooks in the target, or returns "".
@@ -46,8 +48,8 @@ func (o *output) hooksOffBy() string {
 	return ""
 }
 
-// limitServerTools denies the tools of a server that exclude lists or, unless only
-// is nil, that only does not list. It reports false if cinch cannot enforce that in the agent.
+// limitServerTools limits a server's tools through the matcher or the agent's own deny rules. It denies the tools in
+// exclude and, if only is not nil, every tool that is not in only. It reports false if cinch cannot enforce the limit.
 func (o *output) limitServerTools(name string, origin generations.Origin, only, exclude []string) (enforced bool) {
 	toolName, places := o.Agent.Hooks.Protocol.ServerTool, o.Places(Permissions)
 	switch {
@@ -68,7 +70,8 @@ func (o *output) limitServerTools(name string, origin generations.Origin, only, 
 	return true
 }
 
-// nameInPermission spells a server's or tool's name as Claude Code does, which keeps hyphens.
+// nameInPermission spells a server's or tool's name as Claude Code does in a permission rule: "_" replaces punctuation
+// other than "-" and "*", so "my-docs.v2" becomes "my-docs_v2".
 func nameInPermission(name string) string {
 	parts := strings.Split(name, "-")
 	for i, part := range parts {
@@ -93,7 +96,8 @@ func (o *output) adapterConfig() *hook.Config {
 	return config
 }
 
-// missingGuards names the source's before-tool hooks for the target that none of the bindings runs before a tool.
+// missingGuards names the before-tool hooks that the source gives the target, but that the target will not run before a
+// tool: either bindings has none for that event, or a setting turns all hooks off.
 func (o *output) missingGuards(bindings []*binding) (items []string) {
 	for _, h := range o.setup.Hooks {
 		runs := func(b *binding) bool { return b.Name == h.Name && b.portable == hook.BeforeTool }
@@ -122,15 +126,17 @@ func (r *run) noteMissingGuards(all []*hookOutput) {
 // Guards has the hooks and rules that can refuse a tool call in one target. `cinch hook test` tries a call on them.
 type Guards struct {
 	Config *hook.Config
-	// Trial holds the target's before-tool hooks, and no call yet.
+	// Trial holds the target's before-tool hooks. The caller adds the tool call to try.
 	Trial hook.Trial
 	// Scripts are the files that those hooks run. Their paths are below the directory given to GuardsOf.
 	Scripts []generations.Entry
-	// Untried names the hooks that read the agent's own input, which only the agent can produce.
+	// Untried names the hooks that cinch cannot try. They have no command, or expect their input in the agent's own
+	// format, which only the agent can produce.
 	Untried []string
 	// Missing names the before-tool hooks that the source has for the target, and that the target cannot run.
 	Missing []string
-	// UntriedSettings names the restrictions under [settings] whose syntax cinch cannot apply.
+	// UntriedSettings names the agent's own rules under [settings] that cinch cannot try, because it does not
+	// understand their syntax.
 	UntriedSettings []string
 }
 
@@ -168,7 +174,8 @@ func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
 	return guards
 }
 
-// addSetting adds the deny and ask rules that a setting holds in the agent's own terms.
+// addSetting adds to the trial the deny and ask rules that a setting holds in the agent's own syntax, such as "Bash(rm
+// *)". A rule that cinch cannot read goes into UntriedSettings.
 func (g *Guards) addSetting(agent *Agent, setting Setting) {
 	name := Settings.Item(agent.ID + "." + setting.Name)
 	if !UnderAny(agent.Permissions.InSettings, setting.Key) {

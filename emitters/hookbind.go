@@ -14,11 +14,12 @@ import (
 type binding struct {
 	*Hook
 	event    string
-	portable hook.Event // "" if the source names the event itself
+	portable hook.Event // cinch's name for event, or "" if the source gives only the agent's name
 	matcher  *string
 	// line is the hook's shell command, without the adapter or any other wrapper.
 	line string
-	// adapted is set if the adapter runs the line. A binding that is adapted and has no line is the matcher.
+	// adapted is set if the agent starts cinch's adapter, which then runs line. An adapted binding with no line is the
+	// matcher, the hook that enforces deny and ask rules.
 	adapted bool
 	// skippedIf lists the AgentVariables of the agents that read this binding's file but must not run the hook. The
 	// command exits at once if any of these variables is set.
@@ -36,7 +37,8 @@ func (b *binding) itemName() string {
 	return Hooks.Item(b.Name)
 }
 
-// bind lists the events at which the target's hooks and the matcher run, and adds the hooks' scripts.
+// bind returns a binding for each event of each of the target's hooks, and for the matcher if the target needs it. It
+// also adds the hooks' scripts to the target's entries.
 func (o *output) bind() []*binding {
 	d := &o.Agent.Hooks
 	var bindings []*binding
@@ -64,7 +66,8 @@ func (o *output) bind() []*binding {
 		bindings = append(bindings, found...)
 	}
 	o.addFilesBesideScripts()
-	// The matcher runs before every tool, so that a new rule never changes a hook that the user has trusted.
+	// The matcher runs before every tool, not just the tools that the rules name. So a new rule does not change the
+	// matcher's entry, and an agent that asks the user to accept each changed hook does not ask again.
 	if len(o.matcherOrigins) > 0 {
 		o.noteCaveat(string(Permissions), d.Caveat)
 		o.noteCaveat(string(Permissions), d.Caveats[hook.BeforeTool])
@@ -76,7 +79,8 @@ func (o *output) bind() []*binding {
 	return bindings
 }
 
-// noteCaveat notes one of the definition's caveats for a hook or for the matcher, unless the caveat is empty.
+// noteCaveat tells the user about a limit of the agent's hooks, in the words of the definition, unless caveat is "".
+// item is a hook's name, or "permissions" for the matcher.
 func (o *output) noteCaveat(item, caveat string) {
 	if caveat == "" {
 		return
@@ -87,7 +91,8 @@ func (o *output) noteCaveat(item, caveat string) {
 	o.note(item, "%s", caveat)
 }
 
-// events returns a binding for each of the agent's events at which a hook runs, and notes the events that it lacks.
+// events returns a binding for each of the agent's events at which h runs. It notes each event of h that the agent
+// lacks.
 func (o *output) events(h *Hook) []*binding {
 	d, item := &o.Agent.Hooks, Hooks.Item(h.Name)
 	var found []*binding
@@ -136,7 +141,8 @@ func (o *output) setToolMatcher(b *binding) bool {
 	aboutTools := func(event hook.Event) bool { return d.Events[event] != "" && d.AboutTools(d.Events[event]) }
 	switch {
 	case b.Matcher != nil:
-		// If the hook has tool events too, its matcher names tools, and would never match at the other events.
+		// If a hook runs both at a tool event and at another, such as stop, the source's matcher names tools. It would
+		// never match at the other event, so it is left out there.
 		if b.portable == "" || aboutTools(b.portable) || !slices.ContainsFunc(b.On, aboutTools) {
 			b.matcher = b.Matcher
 		}
@@ -177,7 +183,8 @@ func (o *output) timeout(b *binding) time.Duration {
 	return limits.limit(b.portable, timeout)
 }
 
-// isField reports whether a field of a handler is its timeout, in this or in a longer spelling such as timeoutSec.
+// isField reports whether a hook's field sets the timeout: its name starts with t.Field, as "timeoutSec" starts with
+// "timeout".
 func (t Timeout) isField(field value.Field) bool { return strings.HasPrefix(field.Name, t.Field) }
 
 // defaultAt returns the timeout of a command that has none in the source, or zero if the definition gives no default.

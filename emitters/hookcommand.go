@@ -19,7 +19,8 @@ func (h *hookOutput) command(b *binding) string {
 	case b.adapted:
 		return h.AdapterLocation(h.run.bundle).HookCommand(b.forAdapter())
 	case !h.wraps(b) && b.skippedIf == nil:
-		// An agent copies a plugin that it registers, with no placeholder filled in.
+		// This agent runs hooks from its own copy of the plugin. The placeholder for the user's home is not replaced in
+		// that copy, so use $HOME.
 		if h.at.Strategy == ByPlugin && h.Agent.Plugin.Copied() {
 			return withHomeVariable(b.line)
 		}
@@ -35,7 +36,8 @@ func (h *hookOutput) command(b *binding) string {
 	return "sh -c " + quote(script) + " " + HookWrapper + " " + quote(withHomeVariable(b.line))
 }
 
-// wraps reports whether the hook's line searches for a script, and so needs a POSIX shell.
+// wraps reports whether the hook's line must be wrapped in `sh -c`. That is so for a script in a project, because the
+// line then searches for the script with a POSIX shell loop; see scriptLine.
 func (h *hookOutput) wraps(b *binding) bool { return b.Script != nil && h.Project }
 
 // forAdapter describes the hook as the adapter runs it.
@@ -47,13 +49,14 @@ func (b *binding) forAdapter() hook.Hook {
 	return described
 }
 
-// AdapterLocation returns where a bundle has the adapter's files. The path includes the agent's id, because two
-// agents may have one home.
+// AdapterLocation returns the directory with the hook adapter's files, BUNDLE/adapter/AGENT in the target's home. The
+// path includes the agent's id, because two agents may have one home.
 func (t *Target) AdapterLocation(bundle string) hook.Location {
 	return hook.Location{Dir: string(t.Path(DefinedPath(bundle + "/adapter")).Join(t.Agent.ID)), Project: t.Project}
 }
 
-// addAdapterFiles adds the launcher and the config, if any of the target's hooks needs them.
+// addAdapterFiles adds the script that starts the hook adapter, and the adapter's config file, if the target has an
+// adapted hook or the matcher.
 func (h *hookOutput) addAdapterFiles() {
 	var origins []generations.Origin
 	item := Permissions

@@ -39,8 +39,8 @@ func (r *run) hooks() {
 		}
 	}
 	r.noteMissingGuards(all)
-	// Targets with the fewest borrowed places go first, so that no binding is dropped after another target has come
-	// to rely on it.
+	// A target may drop its own copy of a hook and run the copy in another agent's file. Targets that read the fewest
+	// files of other agents go first, so that no copy is dropped after another target has come to rely on it.
 	slices.SortStableFunc(placed, func(a, b *hookOutput) int { return a.countBorrowed() - b.countBorrowed() })
 	for _, h := range placed {
 		for _, runner := range all {
@@ -92,9 +92,9 @@ func (h *hookOutput) choosePlace(all []*hookOutput) bool {
 	return i >= 0
 }
 
-// avoidDoubleRun handles a runner, which is another target that reads h's file as its place borrowed. The runner must
-// not run a hook twice, or run a hook that is not meant for it. If h's binding does all that the runner's own would,
-// the runner drops its own. Otherwise h's command exits at once when the runner starts it.
+// avoidDoubleRun keeps runner, another target that also reads h's file of hooks, from running a hook twice or running
+// one that is not meant for it. borrowed is that file among runner's places. If h's binding does all that runner's own
+// would, runner drops its own. Otherwise h's command exits at once when runner starts it.
 func (h *hookOutput) avoidDoubleRun(runner *hookOutput, borrowed candidate) {
 	type slot struct{ hook, event string }
 	own := map[slot]*binding{}
@@ -128,8 +128,9 @@ func (h *hookOutput) avoidDoubleRun(runner *hookOutput, borrowed candidate) {
 	runner.bindings = slices.DeleteFunc(runner.bindings, func(b *binding) bool { return dropped[b] })
 }
 
-// canReplace reports whether the runner can run h's binding b in place of runnersOwn, its own binding of that hook. A
-// runner translates only the names of common tools, so b must not match MCP or web tools.
+// canReplace reports whether runner can run h's binding b in place of runnersOwn, its own binding of that hook. An
+// agent that reads another agent's hooks translates only the names of common tools, so b must not match MCP or web
+// tools.
 func (h *hookOutput) canReplace(b *binding, runner *hookOutput, runnersOwn *binding) bool {
 	sameMatcher := b.Matcher == nil && runnersOwn.Matcher == nil ||
 		b.Matcher != nil && runnersOwn.Matcher != nil && *b.Matcher == *runnersOwn.Matcher
@@ -177,7 +178,7 @@ func (h *hookOutput) addElements() {
 		if d.Trust != nil && !h.Project {
 			e.DisabledBy = h.resolveDisableRules(d.Trust.DisableRule(InValue(e.Path), b.event, generations.Position))
 		}
-		if b.isMatcher() { // its item is not in the section of hooks, whose traits have these rules
+		if b.isMatcher() { // the matcher's item is "permissions", so the hooks' DisabledBy would miss it
 			e.DisabledBy = append(e.DisabledBy, h.resolveDisableRules(d.DisabledBy...)...)
 		}
 		for _, o := range append(b.alsoRunBy, h.output) {
@@ -186,7 +187,7 @@ func (h *hookOutput) addElements() {
 	}
 }
 
-// addWholeFile adds one file with all of the target's hooks, which belongs wholly to the owner.
+// addWholeFile adds one file with all of the target's hooks. The file is not shared with the user or another owner.
 func (h *hookOutput) addWholeFile() {
 	if len(h.bindings)+len(h.bridged)+len(h.hiddenSkills) == 0 {
 		return
@@ -239,7 +240,7 @@ func (h *hookOutput) hookFile() []byte {
 	return h.Agent.Hooks.FileHead.With(key, events.Value()).JSON()
 }
 
-// element renders one member of an event's array.
+// element returns the JSON for one binding, as a member of a list of hooks in the agent's file.
 func (h *hookOutput) element(b *binding) value.JSON {
 	d := &h.Agent.Hooks
 	var outer, handler value.Object

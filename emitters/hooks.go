@@ -82,7 +82,8 @@ type HookDialect struct {
 	LegacyProject []LegacyPlace `toml:"legacy_project"`
 }
 
-// LegacyPlace is a place to search for legacy markers.
+// LegacyPlace is a place to search for what an owner installed before it used cinch. The source's legacy_markers
+// identify such content.
 type LegacyPlace struct {
 	// Path is a shared file, or a pattern for whole files in which `{owner}` is the owner's name. Required.
 	Path DefinedPath `toml:"path"`
@@ -195,8 +196,8 @@ func (d *HookDialect) KeyIn(file generations.Path) []string {
 	return []string{d.Key}
 }
 
-// EventAt returns the agent's own name for an event of the file at one of its
-// places, or "" if the agent does not run that event from there.
+// EventAt translates an event's name in the hook file at p, which may be another agent's file, to this agent's name for
+// the event. It returns "" if this agent does not run that event's hooks from p.
 func (d *HookDialect) EventAt(p Place, event string) string {
 	if p.Events != "" {
 		return d.BorrowedEvents[p.Events][event]
@@ -206,7 +207,7 @@ func (d *HookDialect) EventAt(p Place, event string) string {
 	return event
 }
 
-// Count returns a duration in the unit, rounded up.
+// Count returns d as a number of this unit, rounded up. It returns 0 for NoTimeout.
 func (u Unit) Count(d time.Duration) int64 {
 	if u == NoTimeout {
 		return 0
@@ -236,7 +237,8 @@ func (d *HookDialect) Known() []string {
 	return append(known, d.NativeEvents...)
 }
 
-// AboutTools reports whether the matcher of one of the agent's events picks tools.
+// AboutTools reports whether one of the agent's events concerns a tool call, so that a hook's matcher there selects
+// tools.
 func (d *HookDialect) AboutTools(event string) bool {
 	is := func(portable hook.Event) bool {
 		return event == d.Events[portable] || slices.Contains(d.MoreEvents[portable], event)
@@ -253,8 +255,8 @@ func (d *HookDialect) ToolsOf(class hook.ToolClass) []string {
 	return d.Protocol.ToolsOf(class)
 }
 
-// Matcher returns the matcher for classes of tools, or "" if the agent has none
-// of them.
+// Matcher returns a pattern that matches the agent's tools of these classes, such as "Edit|Write". It returns "" if the
+// agent has no such tool.
 func (d *HookDialect) Matcher(classes []hook.ToolClass) string {
 	var tools []string
 	for _, class := range hook.ToolClasses {

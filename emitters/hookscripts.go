@@ -11,8 +11,8 @@ import (
 // installedName is the file name that the hook's script gets.
 func (h *Hook) installedName() string { return h.Name + path.Ext(h.Script.Path) }
 
-// installScript adds a hook's script and the files beside it, and returns the script's path.
-// All hooks share one directory. A hook whose files would clash there gets a subdirectory.
+// installScript adds a hook's script and the files beside it, and returns the script's path. All hooks share one
+// directory. If another file already has the name of one of this hook's files, the hook gets the subdirectory NAME.d.
 func (o *output) installScript(hook *Hook) generations.Path {
 	if o.scriptFiles == nil {
 		o.scriptFiles = map[string]string{}
@@ -64,8 +64,8 @@ func (o *output) addFilesBesideScripts() {
 	}
 }
 
-// scriptLine returns the shell line that runs an installed script. In a project, a
-// line that the adapter does not run looks for the script from the working directory upwards.
+// scriptLine returns the shell line that runs an installed script. In a project, the script's path starts at the
+// project's root. The adapter supplies the root; without the adapter, the line tries each parent directory in turn.
 func (o *output) scriptLine(file string, adapted bool) string {
 	if rest, ok := strings.CutPrefix(file, "~/"); ok {
 		return generations.HomeInWord + generations.ShellWord("/"+rest)

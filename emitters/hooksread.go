@@ -13,9 +13,9 @@ import (
 	"cinch/internal/value"
 )
 
-// WrittenHook is one handler, read back from an agent's file.
+// WrittenHook is one hook at one event, read back from an agent's file.
 type WrittenHook struct {
-	// Event is the agent's. On is the portable one, for a hook that cinch wrapped.
+	// Event is the agent's name for the event. On is cinch's name for it, and is set only if cinch wrapped the command.
 	Event   string
 	On      hook.Event
 	Matcher value.JSON
@@ -24,7 +24,8 @@ type WrittenHook struct {
 	Timeout time.Duration
 	// Native holds the handler's other fields.
 	Native value.Object
-	// Name and Tools are the source's, for a hook that the adapter runs. Matcher then follows from Tools.
+	// Name and Tools are the hook's name and classes of tools in the source. They are set only if the adapter runs the
+	// hook. If Tools is set, cinch made Matcher from it.
 	Name  string
 	Tools []hook.ToolClass
 }
@@ -34,8 +35,8 @@ func (d *HookDialect) HasGroupsAt(event string) bool {
 	return d.Layout == Grouped || d.Layout == Named && d.AboutTools(event)
 }
 
-// ReadHook reads one member of an event's list. In a layout with groups, the
-// member's "hooks" holds one handler in place of a list.
+// ReadHook reads one member of an event's list of hooks. If the layout has groups, the caller must split each group so
+// that "hooks" holds one handler and not a list, as in {"matcher": "Bash", "hooks": {"command": "x"}}.
 func (d *HookDialect) ReadHook(event string, member value.JSON) WrittenHook {
 	outer := value.Fields(member)
 	handler := outer
@@ -43,7 +44,7 @@ func (d *HookDialect) ReadHook(event string, member value.JSON) WrittenHook {
 		handler = value.Fields(outer.Get("hooks"))
 	}
 	h := WrittenHook{Event: event, Matcher: outer.Get("matcher")}
-	if d.Layout == Named && value.Text(h.Matcher) == "*" { // written for a hook without a matcher
+	if d.Layout == Named && value.Text(h.Matcher) == "*" { // cinch writes "*" if the source gives no matcher
 		h.Matcher = nil
 	}
 	for _, field := range handler {
@@ -64,7 +65,8 @@ func (d *HookDialect) ReadHook(event string, member value.JSON) WrittenHook {
 	}
 	if adapted, ok := hook.ParseCommand(h.Command); ok {
 		h.On, h.Command, h.Name, h.Tools = adapted.Event, adapted.Line, adapted.Name, adapted.Tools
-		// The handler's timeout is longer than the hook's. It counts only if somebody has changed it.
+		// cinch gives the agent a longer timeout than the hook's own, which is in the adapter's command. Report the
+		// hook's own, unless somebody has edited the timeout in the agent's file.
 		written := d.Timeout.limit(adapted.Event, adapted.AgentTimeout())
 		if d.Timeout.Unit.Count(h.Timeout) == d.Timeout.Unit.Count(written) {
 			if h.Timeout = adapted.Timeout; h.Timeout == hook.DefaultTimeout {
@@ -94,8 +96,8 @@ func (d *HookDialect) defaultFieldsAt(event string) value.Object {
 	return d.DefaultFields.With(d.Timeout.Field, value.Number(d.Timeout.Unit.Count(d.Timeout.defaultAt(event))))
 }
 
-// WithoutDefaults returns a member, in the form that ReadHook takes, without the handler's fields that have their
-// default values at the event.
+// WithoutDefaults removes the fields of a hook's handler that have their default values at the event. member is as for
+// ReadHook.
 func (d *HookDialect) WithoutDefaults(event string, member value.JSON) value.JSON {
 	defaults := d.defaultFieldsAt(event)
 	without := func(handler value.JSON) value.JSON {
@@ -119,21 +121,21 @@ func (d *HookDialect) CommandOf(handler value.Object) string {
 	return command
 }
 
-// IsMatcher reports whether a command is the one that applies the source's rules. It is no hook of the source.
+// IsMatcher reports whether a command starts the matcher, the hook that cinch adds to enforce deny and ask rules.
 func IsMatcher(command string) bool {
 	adapted, ok := hook.ParseCommand(command)
 	return ok && adapted.Line == ""
 }
 
-// StepsAsideFor reports whether a wrapped command in another agent's file does nothing for
-// the agent that sets this variable.
+// StepsAsideFor reports whether a command that cinch wrapped exits at once when it is started by the agent that sets
+// agentVariable. The command must be from another agent's file of hooks.
 func StepsAsideFor(command, agentVariable string) bool {
 	_, adapted := hook.ParseCommand(command)
 	return adapted || strings.Contains(strings.ReplaceAll(command, "''", ""), "$"+agentVariable)
 }
 
-// Unwrap returns the hook's own line from a command that cinch wrapped; the matcher
-// has none. It returns any other command as it is, with false.
+// Unwrap returns the hook's own shell line from a command that cinch wrapped. The line is "" for the matcher, which
+// runs no command of the user's. Unwrap returns any other command as it is, with false.
 func Unwrap(command string) (line string, wrapped bool) {
 	if adapted, ok := hook.ParseCommand(command); ok {
 		return adapted.Line, true

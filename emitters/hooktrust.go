@@ -35,7 +35,7 @@ func (t *HookTrust) check(c *definitionCheck) {
 	c.document(t.File, "hooks.trust.file")
 }
 
-// Prompt returns what the agent asks. It is nil if t is.
+// Prompt returns the notice that the agent will ask the user to accept a hook. It returns nil if t is nil.
 func (t *HookTrust) Prompt() *generations.Prompt {
 	if t == nil {
 		return nil
@@ -52,20 +52,21 @@ func (t *HookTrust) DisableRule(file, event, position string) DisableRule {
 	return DisableRule{File: t.File, Key: trustKey(file, event, position, "enabled"), Equals: Literal("false")}
 }
 
-// Handler is a hook as it is written in one of an agent's files.
+// Handler is a hook as it is written in one of an agent's files, with its position there.
 type Handler struct {
-	// File is the agent's name for that file.
+	// File is the path of the hook's file, spelled as the agent spells it when it records trust.
 	File, Event string
-	// Position is GROUP:INDEX, the place in the event's list and then inside the group.
+	// Position is GROUP:INDEX. GROUP is the index of the hook's group in the event's list, and INDEX is that of the
+	// hook in the group.
 	Position string
 	// Matcher is nil if there is none.
 	Matcher value.JSON
 	Fields  value.Object
 }
 
-// Answer returns the key in File that records the user's answer about a hook, and the hash that the key has once the
-// user has accepted the hook. The hash is "" if cinch cannot compute it. The key is nil for a handler that runs
-// nothing. Answer ignores the other hash that Codex keeps, of all the files of a plugin.
+// Answer returns the key in t.File that records whether the user has accepted a hook, and the hash that the key holds
+// if so. The hash is "" if cinch cannot compute it. The key is nil for a handler that runs nothing. For a plugin's
+// hook, Codex also keeps a hash of all the plugin's files, which Answer ignores.
 func (t *HookTrust) Answer(h Handler) (key []string, hash string) {
 	key = trustKey(h.File, h.Event, h.Position, "trusted_hash")
 	switch kind, command := stringField(h.Fields, "type"), stringField(h.Fields, "command"); {
@@ -96,8 +97,8 @@ func snakeCase(event string) string {
 	return out.String()
 }
 
-// trustHash is SHA-256 of a command hook's definition, with defaults filled in,
-// as JSON with sorted keys. Event is in snake case.
+// trustHash returns the hash that Codex records for an accepted hook: SHA-256 of the hook's fields, with defaults
+// filled in, as JSON with sorted keys. event is in snake case, as in "pre_tool_use".
 func trustHash(event, command string, h Handler) string {
 	timeout, err := strconv.ParseInt(string(h.Fields.Get("timeout")), 10, 64)
 	if event == "session_end" || event == "interrupt" {
@@ -119,7 +120,7 @@ func trustHash(event, command string, h Handler) string {
 		definition = definition.With("matcher", h.Matcher)
 	}
 	canonical := definition.Value()
-	_ = canonical.Canonicalize() // Codex does not load JSON that fails here either
+	_ = canonical.Canonicalize() // fails only for JSON that Codex does not load either
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical))
 }
 

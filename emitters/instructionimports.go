@@ -27,7 +27,8 @@ func (t *Target) Hiders(place Place) (paths []generations.Path) {
 	return append(paths, t.Path(place.Unless))
 }
 
-// ImportFrom returns the place's import line for a file in a project. For "a/CLAUDE.md", that is "@../AGENTS.md".
+// ImportFrom returns the line with which a file in a project imports this place. If the place is AGENTS.md and file is
+// "a/CLAUDE.md", that is "@../AGENTS.md".
 func (p Place) ImportFrom(file generations.Path) string {
 	name := p.Path.Base()
 	return strings.Replace(p.Import, name, strings.Repeat("../", strings.Count(string(file), "/"))+name, 1)
@@ -51,8 +52,8 @@ func (o *output) othersBlocks(files ...generations.Path) map[string]string {
 	return texts
 }
 
-// othersNeedImport reports whether another owner's text reaches the agent only through a candidate. A new file that
-// hides the candidate must then import it.
+// othersNeedImport reports whether another owner has text in the file c, such as AGENTS.md, and none in the files that
+// hide c, such as CLAUDE.md. If cinch creates CLAUDE.md, it must then import AGENTS.md, or the agent loses that text.
 func (o *output) othersNeedImport(c candidate) bool {
 	inHiders := o.othersBlocks(o.Hiders(*c.Place)...)
 	for owner := range o.othersBlocks(c.path) {
@@ -63,7 +64,8 @@ func (o *output) othersNeedImport(c candidate) bool {
 	return false
 }
 
-// isHiddenByOthers reports whether other owners have written a file that hides a candidate, and does not import it.
+// isHiddenByOthers reports whether other owners have written a file that the agent reads instead of c, and their text
+// there does not import c.
 func (o *output) isHiddenByOthers(c candidate) bool {
 	texts := slices.Collect(maps.Values(o.othersBlocks(o.Hiders(*c.Place)...)))
 	return texts != nil && !slices.Contains(blocks.Imports(strings.Join(texts, "\n")), c.Import)
@@ -99,9 +101,10 @@ func (r *run) routeInstructions(candidates [][]candidate, optional []reader, wan
 	return best
 }
 
-// importsFromRoot reports whether the target's instructions have an import that works only at a project's root.
+// importsFromRoot reports whether the target's instructions import a file by a relative path, such as "@docs/style.md".
+// Such an import works only if the instructions are written at the project's root.
 func (o *output) importsFromRoot() bool {
-	// Other words that start with "@", such as the names of packages and people, have no extension.
+	// An extension tells a path from other words that start with "@", such as the names of packages and people.
 	isRelativePath := func(word string) bool {
 		return !path.IsAbs(word[1:]) && !strings.HasPrefix(word, "@~") && len(path.Ext(word)) > 1
 	}

@@ -57,7 +57,8 @@ func (o *output) instructionCandidates() []candidate {
 		if hider := o.path(c.HiddenBy); o.hasOwnText(hider) {
 			candidates[i].path = hider
 		}
-		// A relative import in a project's instructions starts at the root.
+		// Avoid a file in a subdirectory of a project, and never use one if the instructions have a relative import
+		// such as "@docs/style.md": that path is meant to start at the project's root.
 		candidates[i].lastResort = o.Project && i > 0 && c.path.Dir() != "."
 		candidates[i].fillable = c.fillable && (!candidates[i].lastResort || !o.importsFromRoot())
 		candidates[i].lastResort = candidates[i].lastResort || o.OwnText[c.path].InLinkedDir && !c.Borrowed
@@ -71,7 +72,8 @@ func (o *output) instructionFileNames() []string {
 	return FileNames(o.settingAfterSwitch(o.Agent.Instructions.FileNamesSetting))
 }
 
-// settingAfterSwitch returns the value that one of the target's OwnSettings has once the switch is done.
+// settingAfterSwitch returns the value that a setting will have after the switch: the source's, or else the user's from
+// OwnSettings. A value under [defaults] counts only if the user has none.
 func (o *output) settingAfterSwitch(key string) value.JSON {
 	if s := o.setting(key); s != nil && (!s.Default || o.OwnSettings[key] == nil) {
 		return s.Value
@@ -79,7 +81,8 @@ func (o *output) settingAfterSwitch(key string) value.JSON {
 	return o.OwnSettings[key]
 }
 
-// FileNames returns the plain names of files in the value of a FileNamesSetting.
+// FileNames returns the file names in the value of a FileNamesSetting, which is one name or a list. It skips paths and
+// patterns.
 func FileNames(setting value.JSON) (names []string) {
 	items, isList := value.AsArray(setting)
 	if !isList {
@@ -107,10 +110,12 @@ func (t *Target) hasOwnText(path generations.Path) bool {
 	return strings.TrimSpace(t.OwnText[path].Text) != ""
 }
 
-// raiseSizeLimit adds the default that makes the agent read all of a project's file, with a block of this size,
-// and the files in subdirectories after it.
+// raiseSizeLimit adds a default setting that raises the agent's limit on the size of a project's instructions, if they
+// exceed it. Their size is the user's text at path, cinch's block of blockSize bytes, and the files in subdirectories.
+// If the source sets the limit itself, it stays, and a note says if it is too low.
 func (o *output) raiseSizeLimit(path generations.Path, blockSize int, origin generations.Origin) {
-	// The markers and a CR on each line count too, so the new limit is generous.
+	// The agent also counts the lines that mark cinch's block, and a CR on each line if the file has CRLF line ends. So
+	// the new limit is at least twice the size, in whole MiB.
 	const roomForMarkers, step = 1 << 10, 1 << 20
 	d, size := &o.Agent.Instructions, len(o.OwnText[path].Text)+blockSize+roomForMarkers+o.NestedBytes
 	if !o.Project || d.ProjectMaxBytes == 0 {
@@ -127,7 +132,8 @@ func (o *output) raiseSizeLimit(path generations.Path, blockSize int, origin gen
 	})
 }
 
-// noteChosenLimit notes that the source's own limit cuts a project's instructions, which have this size.
+// noteChosenLimit adds a note if the limit that the source sets in chosen is below size, the bytes of a project's
+// instructions.
 func (o *output) noteChosenLimit(path generations.Path, size int, chosen *Setting) {
 	limit, err := strconv.Atoi(string(chosen.Value))
 	if err != nil || size <= limit {
@@ -141,8 +147,8 @@ func (o *output) noteChosenLimit(path generations.Path, size int, chosen *Settin
 		"remove that key, and cinch raises the limit", cut, chosen.Name, limit)
 }
 
-// noteSpecial notes the text in a file of instructions that the agent treats as a reference. cinch does not change
-// that text, since other agents may read the same file.
+// noteSpecial notes the text in a file of instructions that the agent would expand instead of reading it literally; see
+// InstructionSection.Special. cinch does not escape that text, since other agents may read the same file.
 func (o *output) noteSpecial(path generations.Path, text string) {
 	for _, special := range o.Agent.Instructions.Special {
 		if strings.Contains(text, special) {

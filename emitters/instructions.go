@@ -10,8 +10,8 @@ import (
 	"cinch/internal/blocks"
 )
 
-// instructions routes each instructions file on its own, so that agents share
-// what they have in common, and then joins the files of each place.
+// instructions writes the instructions and the rules. It routes each of the source's files of instructions separately,
+// so that agents can share the files that they have in common. The files that go to one place are joined into one text.
 func (r *run) instructions() {
 	r.preventFallbacks()
 	candidates := make([][]candidate, len(r.outputs))
@@ -21,7 +21,7 @@ func (r *run) instructions() {
 			if o.reads(c) {
 				candidates[i] = append(candidates[i], c)
 			} else if o.mayImport(c) || o.mayFallBack(c) {
-				c.lastResort = o.Project && c.Import != "" // other readers of the file may follow the import too
+				c.lastResort = o.Project && c.Import != "" // other agents may follow an import too
 				optional = append(optional, reader{i, c})
 			}
 		}
@@ -66,8 +66,9 @@ func (r *run) instructions() {
 	}
 }
 
-// preventFallbacks gives a comment as instructions to each target in a home that has none, and that would read
-// another target's file for lack of its own. If that file has text of the user's, the target keeps reading the file.
+// preventFallbacks keeps a home that gets no instructions from loading another agent's. For example, OpenCode reads
+// ~/.claude/CLAUDE.md if it has no AGENTS.md, so cinch gives it an AGENTS.md with only a comment. If the other agent's
+// file has text of the user's, the target is left to go on reading it.
 func (r *run) preventFallbacks() {
 	for _, o := range r.outputs {
 		if o.Project || o.hasInstructions() {
@@ -87,8 +88,8 @@ func (r *run) preventFallbacks() {
 	}
 }
 
-// reads reports whether a candidate must count as read in every routing. Either the agent reads the file without a
-// new import, or the file has the user's text and cinch must add an import so that the agent keeps reading it.
+// reads reports whether the target loads the file c whatever the router chooses. Either the agent reads c without a new
+// import, or c has text of the user or another owner, and cinch must add an import so that the agent keeps reading it.
 func (o *output) reads(c candidate) bool {
 	switch {
 	case o.Imported[c.path] || c.Unless == "" && c.Import == "":
@@ -100,7 +101,8 @@ func (o *output) reads(c candidate) bool {
 	case !o.hasInstructions():
 		return true
 	}
-	// A file in another agent's home gets no note, since its text may be meant for that agent only.
+	// cinch is about to create the file that hides c, so warn if the user's text in c stops being read. A file in
+	// another agent's home gets no warning, since its text may be meant for that agent only.
 	onlyImports := strings.TrimSpace(o.OwnText[c.path].Text) == "@"+string(c.unless)
 	if o.hasOwnText(c.path) && !onlyImports && c.Import == "" && !strings.HasPrefix(string(c.Path), "~/") {
 		o.noteHiddenFile(c.path, o.path(c.Unless))
@@ -115,9 +117,9 @@ func (o *output) mayImport(c candidate) bool {
 	return c.Import != "" && o.hasInstructions() && (!o.hasOwnText(c.path) || !o.hasOwnText(first))
 }
 
-// mayFallBack reports whether the agent may be left to read another agent's file, which it does as long as cinch does
-// not create its own. That keeps a file out of a project, or out of the dotfiles that the agent's home links to. The
-// line that points to a rule with paths needs the agent's own file.
+// mayFallBack reports whether cinch may leave out the agent's own file of instructions, so that the agent reads another
+// agent's file c instead. That saves a file in a project, or in the dotfiles that the agent's home links to. It is not
+// allowed if a rule with paths needs a line in this agent's own file; see addRuleToInstructions.
 func (o *output) mayFallBack(c candidate) bool {
 	needsLine := func(rule ScopedRule) bool { return rule.Paths != nil && !o.takesAsFile(&rule) }
 	own := o.OwnText[c.unless]
@@ -133,7 +135,8 @@ type indirectRead struct {
 	absent generations.Path
 }
 
-// groupByDecision groups optional places by the decision that makes their targets read them. The imports come last.
+// groupByDecision turns the places that targets could be made to read into indirectReads: one for each file that must
+// stay absent, and then one for each import.
 func groupByDecision(optional []reader) []indirectRead {
 	var fallbacks, imports []indirectRead
 	for _, by := range optional {
@@ -149,7 +152,8 @@ func groupByDecision(optional []reader) []indirectRead {
 	return append(fallbacks, imports...)
 }
 
-// withIndirectReads returns the targets' candidates with the changes that these indirect reads make.
+// withIndirectReads returns a copy of the targets' candidates in which each file that is read indirectly is its
+// target's second choice, and no file that must stay absent is fillable.
 func withIndirectReads(candidates [][]candidate, indirect []indirectRead) [][]candidate {
 	changed := make([][]candidate, len(candidates))
 	for target := range candidates {
@@ -169,9 +173,9 @@ func withIndirectReads(candidates [][]candidate, indirect []indirectRead) [][]ca
 	return changed
 }
 
-// bestIndirectReads returns a router with the indirect reads that lower the cost of these items. Some help only
-// together, as the imports in CLAUDE.md and GEMINI.md do for an agent that reads both files. So the search starts
-// with all of them, and drops one after another as long as the cost does not rise.
+// bestIndirectReads returns a router that uses only the indirect reads which lower the cost of routing the items in
+// wants. Some reads help only together: an agent that reads both CLAUDE.md and GEMINI.md gets one copy only if both
+// import AGENTS.md. So the search starts with all reads, and drops each one whose loss does not raise the cost.
 func bestIndirectReads(candidates [][]candidate, indirect []indirectRead, wants [][]byte) *router {
 	try := func(indirect []indirectRead) (r *router, cost int) {
 		r = newRouter(withIndirectReads(candidates, indirect))
@@ -202,7 +206,7 @@ type joinedFile struct {
 
 type joinedFiles []*joinedFile
 
-// add has a target get a file of the source through the joined file at the reader's place.
+// add puts a file of the source into the joined file at by.path, and records that by.target reads that joined file.
 func (joined *joinedFiles) add(by reader, file *Instruction) {
 	i := slices.IndexFunc(*joined, func(f *joinedFile) bool { return f.at[0].path == by.path })
 	if i < 0 {

@@ -57,8 +57,8 @@ func (l *launch) pass(d *ServerDialect, name string) {
 	}
 }
 
-// passIfSet is pass for a variable that need not be set. It returns the text that the
-// server may get if the variable is not set, or "".
+// passIfSet is like pass, for a variable that may be unset. An agent may then give the server the reference itself,
+// such as "${NAME}". passIfSet returns that text so that the wrapper can detect it, or "" if that cannot happen.
 func (l *launch) passIfSet(d *ServerDialect, name string) (unexpanded string) {
 	switch {
 	case d.PassesAll:
@@ -116,8 +116,8 @@ func (d *ServerDialect) wrapped(s *Server, secrets []Secret) (l launch) {
 	if s.Cwd != "" {
 		line.step("cd", line.literal(s.Cwd))
 	}
-	// No value is an argument of env(1), since any user can list a process's arguments. The shell cannot export a
-	// name such as "a.b", so that value goes into CINCH_VALUE_N, which env -S expands.
+	// Export the variables instead of passing them to env(1), since any user can list a process's arguments. The shell
+	// cannot export a name such as "a.b", so that value goes into CINCH_VALUE_N, which env -S expands.
 	var unexportable []string
 	if len(s.SetEnv) > 0 {
 		words := []string{"export"}

@@ -13,7 +13,8 @@ import (
 	"cinch/internal/value"
 )
 
-// This file hides manual skills from every agent's model. A manual skill has disable-model-invocation set.
+// This file hides manual skills from every agent's model. A manual skill is one that only the user may call: its front
+// matter sets disable-model-invocation, and so Skill.Hidden is true.
 
 // IsManualFile reports whether the text of a skill's ManualFile keeps the skill from the model.
 func (s *SkillSection) IsManualFile(text []byte) bool {
@@ -21,7 +22,7 @@ func (s *SkillSection) IsManualFile(text []byte) bool {
 	return value.Equal(fields.Value(), withFields(fields, s.ManualFields).Value())
 }
 
-// withFields sets fields in a table, and keeps the other keys of the tables inside it.
+// withFields merges fields into table at every depth. For example, {a: {x: 1}} with {a: {y: 2}} is {a: {x: 1, y: 2}}.
 func withFields(table, fields value.Object) value.Object {
 	for _, field := range fields {
 		if inner, isTable := value.AsObject(field.Value); isTable {
@@ -32,7 +33,8 @@ func withFields(table, fields value.Object) value.Object {
 	return table
 }
 
-// withManualFiles adds to a skill the files that make it manual. If the skill has such a file, its other fields stay.
+// withManualFiles adds to a skill's tree the files that hide it from the model in some agents, such as Codex's
+// agents/openai.yaml. If the skill already has such a file, the file's other fields stay.
 func (r *run) withManualFiles(tree content.Hash, limits *skillLimits) (content.Hash, error) {
 	for path, fields := range limits.manualFiles {
 		text, err := r.readInTree(tree, path)
@@ -52,7 +54,8 @@ func (r *run) withManualFiles(tree content.Hash, limits *skillLimits) (content.H
 	return tree, nil
 }
 
-// manualSkillsPlace returns the directory of commands that takes the target's manual skills, if it needs and has one.
+// manualSkillsPlace returns the directory into which the target's manual skills are written as commands. ok is false if
+// the agent can hide such skills from its model itself, or has no directory of commands.
 func (o *output) manualSkillsPlace() (place candidate, ok bool) {
 	if !o.Agent.Skills.ShowsHidden {
 		return place, false
@@ -120,8 +123,8 @@ func (o *output) manualSkillsAsCommands() {
 	}
 }
 
-// skillAsCommand makes a command of a SKILL.md. A skill with more files goes whole into a directory that the agent
-// does not search, and the command says where that is.
+// skillAsCommand turns a skill's SKILL.md into a command. If the skill has more files, the whole skill is also written
+// into a directory in which the agent looks for no skills, and the command's text names that directory.
 func (o *output) skillAsCommand(item string, skill *Skill) (*Command, error) {
 	text, readErr := o.run.readInTree(skill.Tree, SkillFile)
 	files, listErr := o.run.Contents.Tree(skill.Tree)

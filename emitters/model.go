@@ -12,13 +12,12 @@ import (
 	"cinch/internal/value"
 )
 
-// Setup is what a source asks for one target, in a portable form. Narrowing
-// and [[when]] blocks are already applied, and of every per-agent table only
-// this agent's part is left. Named items are sorted by name, except hooks,
-// which keep the source's order.
+// Setup is what a source asks for one target, in a form that is the same for all agents. It has only the items that are
+// meant for this target, with [[when]] blocks applied and only this agent's part of each per-agent table. Named items
+// are sorted by name, except hooks, which keep the source's order.
 //
-// Wherever the source may say {home}, the text holds generations.Home instead
-// or, in a hook's command, the placeholder that suits the quotes around it.
+// Wherever the source may say {home}, the text holds generations.Home instead or, in a hook's command, the placeholder
+// that suits the quotes around it.
 type Setup struct {
 	Instructions []Instruction
 	Skills       []Skill
@@ -32,7 +31,8 @@ type Setup struct {
 	Settings     []Setting
 	Files        []File
 	Plugins      []Plugin
-	// PreferAgentsFile is a project's instructions.prefer_agents_md.
+	// PreferAgentsFile is a project's instructions.prefer_agents_md. If it is set, cinch tries to write only AGENTS.md,
+	// and no file such as CLAUDE.md for an agent that reads AGENTS.md when its own file is absent.
 	PreferAgentsFile bool
 	Strategies       Strategies
 }
@@ -61,7 +61,7 @@ type Skill struct {
 	// Declared is the name in the front matter of the SKILL.md, or "".
 	Declared string
 	Flaws    Flaw
-	// Hidden is set by disable-model-invocation.
+	// Hidden is set for a manual skill, which only the user may call: its front matter sets disable-model-invocation.
 	Hidden bool
 	// DescriptionLength is as frontmatter.Length counts it.
 	DescriptionLength int
@@ -86,7 +86,7 @@ const (
 
 // Prose is a Markdown file with front matter, as Claude Code writes them.
 type Prose struct {
-	// Text is the whole file, byte for byte. Flaws are as for a skill.
+	// Text is the whole file, byte for byte. Flaws are the defects of its front matter.
 	Text        []byte
 	Flaws       Flaw
 	Description string
@@ -120,7 +120,7 @@ type Hook struct {
 	On           []hook.Event
 	NativeEvents []string
 	Tools        []hook.ToolClass // none means all
-	Matcher      *string          // native; in place of Tools
+	Matcher      *string          // a pattern in the agent's own terms, used in place of Tools
 	Command      string           // a shell line, in which {agent} is still to be replaced
 	Script       *Script
 	Timeout      time.Duration // zero if the source gives none
@@ -135,14 +135,15 @@ type Script struct {
 	Beside []File
 }
 
-// Permission decides the shell commands that start with Words, or the files that match a
-// pattern. Its Name is the prefix or the pattern as written.
+// Permission is a rule that allows, denies or asks about the shell commands that start with Words, or the files that
+// match a pattern. Its Name is the start of the command, or the pattern, as the source writes it.
 type Permission struct {
 	Item
 	Kind     permission.Kind
 	Decision permission.Decision
 	Words    []string
-	// Optional is set if the source lets the agent go without a rule that it cannot enforce.
+	// Optional is set if permissions.unenforced names the agent. If the agent cannot enforce the rule, the build then
+	// gives a note and does not fail.
 	Optional bool
 }
 
@@ -153,7 +154,8 @@ type Setting struct {
 	Key     []string
 	Value   value.JSON
 	Default bool
-	// Replaced has the members of the lists that earlier files or blocks of the source gave for this key.
+	// Replaced has the members of the lists that this Value overrides, which earlier files or [[when]] blocks of the
+	// source gave for the same key. cinch still writes them if the list holds deny or ask rules.
 	Replaced []value.JSON
 }
 

@@ -132,8 +132,9 @@ func adaptNames(limits NameLimits, files, declared []string) adaptedNames {
 	return adaptedNames{limits.Adapt(slices.Concat(files, declared)), declared}
 }
 
-// of returns an item's two names, each adapted only if limits refuses it. A refused declared name is replaced
-// by the file's name if no item declares that, since the file's name is probably more readable than an adapted one.
+// of returns the name of an item's file and the name in its front matter, each adapted only if limits refuses it. If
+// only the declared name is refused, the file's name replaces it, as that is probably more readable than an adapted
+// name. That is not done if some item already declares the file's name.
 func (a adaptedNames) of(file, declared string, limits NameLimits) (newFile, newDeclared string) {
 	if newFile = file; !limits.Takes(file) {
 		newFile = a.adapted[file]

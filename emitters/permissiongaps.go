@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// Gap is a deny or ask rule that an agent cannot enforce, and that permissions.unenforced does not accept.
+// Gap is a deny or ask rule that an agent cannot enforce. It fails the build. There is no gap for an agent that the
+// source lists in permissions.unenforced.
 type Gap struct {
 	rule  Permission
 	agent string

@@ -60,7 +60,7 @@ func (PermissionForm) Choices() []string {
 	return choices(PermissionLists, PermissionStarlark, PermissionPolicy, PermissionBridge)
 }
 
-// IsFile reports whether the rules go into a file that belongs wholly to the owner.
+// IsFile reports whether the rules go into a file of their own, which cinch writes whole.
 func (f PermissionForm) IsFile() bool { return f == PermissionStarlark || f == PermissionPolicy }
 
 func (d *PermissionDialect) check(c *definitionCheck) {
@@ -88,7 +88,8 @@ func (d *PermissionDialect) check(c *definitionCheck) {
 	}
 }
 
-// renderPermission writes one rule of a file of rules. Only a policy uses the rank.
+// renderPermission returns the text of one rule in the form PermissionStarlark or PermissionPolicy. Only
+// PermissionPolicy uses rank.
 func (a *Agent) renderPermission(rule Permission, rank askRank) string {
 	if a.Permissions.Form == PermissionPolicy {
 		return a.renderPolicy(rule, rank)
@@ -103,7 +104,8 @@ func (a *Agent) renderPermission(rule Permission, rank askRank) string {
 	return "prefix_rule(pattern=[" + strings.Join(words, ", ") + `], decision="` + decision + "\")\n"
 }
 
-// prefix writes a shell rule's words, with the quotes that they need.
+// prefix returns a shell rule's words as one string. If a word contains a space, the string is the rule as the source
+// writes it, with its quotes.
 func (rule *Permission) prefix() string {
 	if rule.needsQuotes() {
 		return rule.Name
@@ -120,14 +122,16 @@ func (o *output) patterns(rule *Permission) []string {
 	d := &o.Agent.Permissions
 	if rule.Kind != permission.Shell {
 		pattern := rule.Name
-		// In a user's settings, the agent would take /x to start at the settings' own directory.
+		// In the user's settings the agent would read the pattern "/x" as x in the directory of the settings file, so
+		// write "./x". A pattern that starts with "//" is absolute.
 		if !o.Project && strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") {
 			pattern = "." + pattern
 		}
 		return []string{d.Files[rule.Kind] + "(" + pattern + ")"}
 	}
 	patterns := []string{d.Before + rule.prefix() + d.After}
-	// Beside another wildcard, a final " *" no longer matches a command that ends there.
+	// "Bash(git push *)" also matches a bare "git push". But if the pattern has another wildcard, as in "Bash(git *
+	// main *)", the final " *" needs an argument. So add a second pattern without it.
 	if strings.Contains(rule.Name, "*") && strings.HasPrefix(d.After, " *") {
 		patterns = append(patterns, d.Before+rule.prefix()+strings.TrimPrefix(d.After, " *"))
 	}
@@ -177,7 +181,9 @@ func (o *output) choosePermissions() (native []Permission) {
 		}
 		switch {
 		case rule.Decision != permission.Allow && (reason == "" || hasMatcher):
-			// An agent that lets the matcher ask may skip its own question when it approves everything.
+			// If the agent lets a hook ask the user, the matcher asks even for a rule that the agent has itself,
+			// because the agent may skip its own question in a mode that approves everything. With OwnAskHolds, the
+			// matcher can tell the mode at each call, and asks only where needed.
 			protocol := &o.Agent.Hooks.Protocol
 			matcherAsks := protocol.Answers[hook.BeforeTool].Ask != "" && protocol.OwnAskHolds == nil
 			o.enforcedPermissions = append(o.enforcedPermissions, permission.Rule{
@@ -228,7 +234,7 @@ func (o *output) whyNotNative(rule *Permission) string {
 	return d.Lacks[rule.Decision]
 }
 
-// listedPermission makes the entry for one member of a list of PermissionLists.
+// listedPermission makes the entry for one pattern in the agent's allow, ask or deny list in file.
 func (o *output) listedPermission(
 	file DefinedPath, decision permission.Decision, pattern value.JSON,
 ) generations.Entry {
@@ -238,13 +244,14 @@ func (o *output) listedPermission(
 	}
 }
 
-// writePermissions writes rules that are ordered from allow to deny.
+// writePermissions writes the rules in list to the place at, in the agent's form. list must be sorted from allow to
+// deny.
 func (o *output) writePermissions(at candidate, list []*Permission) {
 	d := &o.Agent.Permissions
 	var file strings.Builder
 	var origins []generations.Origin
 	if d.Form == PermissionPolicy {
-		slices.Reverse(list) // an ask may have the same priority as an allow, and must then come first
+		slices.Reverse(list) // the first rule wins a tie in priority, and an ask must beat an allow
 	}
 	for _, rule := range list {
 		switch d.Form {
@@ -261,7 +268,8 @@ func (o *output) writePermissions(at candidate, list []*Permission) {
 			if d.Before+d.After != "" {
 				bridged.Pattern = o.patterns(rule)[0]
 			}
-			// An agent with no patterns of its own runs every command unasked, so it needs no allow rule.
+			// An agent without permission rules of its own runs every command without asking, so it needs no allow
+			// rule.
 			if rule.Decision != permission.Allow || bridged.Pattern != "" {
 				o.bridged = append(o.bridged, bridged)
 			}

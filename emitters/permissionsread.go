@@ -15,7 +15,8 @@ var (
 	jsonString  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
 )
 
-// ReadPermission returns the portable rule that means the same as a member of the list at key, if there is one.
+// ReadPermission translates a pattern from the agent's list at key into a rule of the source. For example, "Bash(rm *)"
+// at permissions.deny denies the shell command "rm". ok is false if no rule of a source means the same.
 func (d *PermissionDialect) ReadPermission(key []string, pattern string) (_ permission.Rule, ok bool) {
 	decision := permission.Decision(key[len(key)-1])
 	if d.Form != PermissionLists || !slices.Equal(d.Key, key[:len(key)-1]) ||
@@ -34,7 +35,8 @@ func (d *PermissionDialect) ReadPermission(key []string, pattern string) (_ perm
 		}
 	}
 	for kind, word := range d.Files {
-		// Where /x starts depends on the file that holds the rule.
+		// The agent resolves a pattern such as "/x" relative to the file that holds the rule, which a source cannot
+		// say.
 		text, found := between(word+"(", ")")
 		isRelativeToFile := strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//")
 		if found && decision != permission.Allow && !isRelativeToFile && permission.CheckPattern(text) == nil {
@@ -53,7 +55,8 @@ func (a *Agent) ReadPermissionFile(data []byte) (found []BridgePermission) {
 	file := string(data)
 	seen := map[string]bool{}
 	for line := range strings.Lines(file) {
-		// A rule's words are the one string of a line, or all its strings but the last.
+		// A policy has a rule's words in one string: commandPrefix = "git push". Starlark has a string for each word,
+		// and a last one for the decision. Other lines give words too, but the loop below finds no rule for them.
 		var words []string
 		for _, text := range jsonString().FindAllString(line, -1) {
 			words = append(words, value.Text(value.JSON(text)))
@@ -64,7 +67,8 @@ func (a *Agent) ReadPermissionFile(data []byte) (found []BridgePermission) {
 			words = words[:max(len(words)-1, 0)]
 		}
 		for _, decision := range permission.Decisions {
-			// A policy's priority depends on the user's rules, and its modes were different in the first release.
+			// Look for the rule's text only up to its priority. The priority depends on the user's rules, and the modes
+			// after it differ in files that cinch's first release wrote.
 			rendered := a.renderPermission(Permission{Decision: decision, Words: words}, askRank{})
 			start, _, _ := strings.Cut(rendered, "\npriority = ")
 			if len(words) > 0 && strings.Contains(file, start) && !seen[start] {

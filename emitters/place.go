@@ -112,7 +112,7 @@ type Place struct {
 // writable reports whether cinch may write items here in order to serve the agent.
 func (p Place) writable() bool { return !p.Borrowed && !p.ReadOnly }
 
-// Clash says what happens when an item is in a place and in a better one too.
+// Clash says what an agent does with an item that it finds both in one place and in an earlier place of its list.
 type Clash string
 
 // The outcomes of a clash.
@@ -125,7 +125,7 @@ const (
 // Choices lists the outcomes.
 func (Clash) Choices() []string { return choices(Twice, Merges, Yields) }
 
-// CompatFlag is a setting of an agent that stops it from reading another's files.
+// CompatFlag is a setting of an agent that stops it from reading another agent's files.
 type CompatFlag struct {
 	// Variables lists environment variables. The agent skips the place if any of them equals `value`.
 	Variables []string `toml:"variables"`
@@ -162,7 +162,7 @@ func (r DisableRule) For(name string) DisableRule {
 	return r
 }
 
-// In returns the rule in the form of a manifest. file is where the rule's File is in one target.
+// In returns the rule in the form that a manifest stores. file is r.File, resolved for one target.
 func (r DisableRule) In(file generations.Path) generations.DisableRule {
 	return generations.DisableRule{Path: file, Key: r.Key, Equals: value.JSON(r.Equals), Holds: value.JSON(r.Holds)}
 }
@@ -205,7 +205,7 @@ func (a *Agent) index(f Feature) {
 	a.Traits[f] = traits
 }
 
-// eachPlace visits the places of both scopes, with the key of each.
+// eachPlace visits the places for a user and for a project. key names the place in a message, as in "skills.user[1]".
 func (s *Section) eachPlace(f Feature, visit func(key string, p *Place)) {
 	for i := range s.User {
 		visit(fmt.Sprintf("%s.user[%d]", f, i+1), &s.User[i])
@@ -222,7 +222,8 @@ func (s *Section) fills() bool {
 	return slices.ContainsFunc(s.User, Place.writable) || slices.ContainsFunc(s.Project, Place.writable)
 }
 
-// fillsWherever reports whether cinch writes the feature in each scope in which other has a place.
+// fillsWherever reports whether cinch writes this feature for a user if other has a place for a user, and in a project
+// if other has a place in a project.
 func (s *Section) fillsWherever(other *Section) bool {
 	return (len(other.User) == 0 || slices.ContainsFunc(s.User, Place.writable)) &&
 		(len(other.Project) == 0 || slices.ContainsFunc(s.Project, Place.writable))

@@ -15,9 +15,9 @@ import (
 	"cinch/internal/value"
 )
 
-// PluginFilesDir is the directory with a whole copy of each plugin whose plain items refer to the plugin's files. A
-// plain item is a part of a plugin that is delivered as if the source listed it. The directory belongs to no agent,
-// because agents share those items.
+// PluginFilesDir returns the directory for whole copies of plugins. If an agent cannot load a part of a plugin, it gets
+// the part as a "plain item", as if the source listed it. A plain item that refers to its plugin's files finds them in
+// this directory, which is in no agent's home because agents share items.
 func PluginFilesDir(owner string, project bool) generations.Path {
 	dir := generations.Path(".agents").Join(Bundle(owner), "plugins")
 	if project {
@@ -26,8 +26,8 @@ func PluginFilesDir(owner string, project bool) generations.Path {
 	return "~/" + dir
 }
 
-// expandPlugins turns each part that an agent cannot load from a plugin into a plain item of the agent's setup. It
-// runs first, so that the later steps render those parts like any other item.
+// expandPlugins adds to each target's setup the skills, subagents, commands and servers that the agent cannot load from
+// a plugin, as plain items. It runs first, so that the later steps treat them like any item of the source.
 func (r *run) expandPlugins() {
 	names := r.plainNames()
 	for _, o := range r.outputs {
@@ -62,7 +62,7 @@ func sortByName[T any, P named[T]](items []T) {
 	slices.SortStableFunc(items, func(a, b T) int { return strings.Compare(P(&a).item().Name, P(&b).item().Name) })
 }
 
-// expansion takes one plugin apart for one target.
+// expansion splits one plugin, for one target, into plain items and the parts that the agent loads from the plugin.
 type expansion struct {
 	*output
 	plugin Plugin
@@ -81,7 +81,8 @@ func (x *expansion) loads(f Feature) bool {
 // expand adds the plain items to the setup, and then the plugin if the agent loads anything from it.
 func (x *expansion) expand() error {
 	p, s, item := x.plugin, x.setup, Plugins.Item(x.plugin.Name)
-	// The plain items have names of their own, so only this origin records that the target has the plugin.
+	// The plain items have names such as "skills.review", so record here that the target also has the item
+	// "plugins.NAME".
 	x.recordOrigins(item, p.Origin)
 	// The plugin's author may have written a manifest for this very agent.
 	manifest, hasManifest, err := readObject(x.run.Contents, p.Tree, x.Agent.Plugin.Manifest)
@@ -147,8 +148,8 @@ func (s *SkillSection) takesUnchanged(skill *Skill) bool {
 		(!skill.Hidden || !s.ShowsHidden && s.ManualFile == "")
 }
 
-// keepsServers reports whether the agent loads servers from the plugin: because it can,
-// and no name clashes, or because the plugin's manifest for that agent lists them.
+// keepsServers reports whether the agent loads the servers from the plugin itself. An agent that loads plugins' servers
+// does so if none must be renamed. Another agent does so if the plugin has a manifest for it that lists servers.
 func (x *expansion) keepsServers(manifest value.Object) bool {
 	if servers := x.plugin.Servers; x.loads(Servers) {
 		isRenamed := func(s Server) bool { return x.isRenamed(Servers, s.Item) }
@@ -167,7 +168,8 @@ func (x *expansion) rename(f Feature, item *Item) bool {
 	return true
 }
 
-// withFilesDir replaces PluginRoot in Markdown, so that both a model and a shell find the files.
+// withFilesDir replaces the variable PluginRoot in Markdown with the path of the plugin's copy. The path is written so
+// that it works both in prose and in a shell command.
 func (x *expansion) withFilesDir(text string) string {
 	if !strings.Contains(text, PluginRoot) {
 		return text

@@ -16,7 +16,7 @@ import (
 const (
 	PluginManifest      = ".claude-plugin/plugin.json"
 	CodexPluginManifest = ".codex-plugin/plugin.json"
-	// PluginServersKey holds servers, or the paths of files with servers.
+	// PluginServersKey is the key of a manifest that holds servers, or the paths of files with servers.
 	PluginServersKey = "mcpServers"
 	// PluginRoot is the variable by which a plugin's files refer to the plugin's directory.
 	PluginRoot = "CLAUDE_PLUGIN_ROOT"
@@ -40,7 +40,8 @@ type Plugin struct {
 	Subagents []Subagent
 	Commands  []Command
 	Servers   []Server
-	// Unreadable says, for each part that is in none of those lists, why it is not.
+	// Unreadable has a reason for each part of the plugin that cinch could not read, and so left out of the lists
+	// above.
 	Unreadable []string
 }
 
@@ -134,7 +135,7 @@ func readObject(contents content.Provider, tree content.Hash, name string) (_ va
 	return fields, isObject, nil
 }
 
-// ListOf reads a key of a manifest, which holds a list or a single member.
+// ListOf returns the members of a list, or any other value as a list of one. A missing or empty value has no members.
 func ListOf(v value.JSON) []value.JSON {
 	if members, isList := value.AsArray(v); isList || v == nil || value.Empty(v) {
 		return members
@@ -177,7 +178,7 @@ func pluginParts(manifest value.Object, files content.Tree) (parts []PluginPart)
 		for _, file := range files {
 			for _, root := range listed {
 				if name, below := generations.Below(root, file.Path); below && path.Ext(file.Path) == ".md" {
-					if name == "" || f == Subagents { // directories only group subagents
+					if name == "" || f == Subagents { // a subagent's name does not include its directory
 						name = path.Base(file.Path)
 					}
 					parts = append(parts, PluginPart{f, strings.TrimSuffix(name, ".md"), file.Path})

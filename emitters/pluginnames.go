@@ -30,7 +30,7 @@ func (p *Plugin) partIDs() (ids []partID) {
 	return ids
 }
 
-// clashKey is the same for two names that some agent would take for one.
+// clashKey returns the same string for two names that some agent would treat as one, such as "Git/Push" and "git-push".
 func clashKey(f Feature, name string) string {
 	if f == Commands { // several agents take commands as skills
 		f = Skills
@@ -59,9 +59,9 @@ func (r *run) sourceClashKeys() map[string]bool {
 	return keys
 }
 
-// plainNames returns the name that each part of a plugin has as a plain item: its
-// own or, if the source or another plugin has that too, PLUGIN-NAME. All targets
-// use the same names, because agents share directories.
+// plainNames returns the name that each part of a plugin has if it is delivered outside the plugin. That is the part's
+// own name, or PLUGIN-NAME if an item of the source or of another plugin has the same name. All targets use the same
+// names, because agents share directories.
 func (r *run) plainNames() map[partID]string {
 	var parts []partID
 	names := map[partID]string{}

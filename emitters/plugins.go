@@ -62,7 +62,8 @@ type PluginDialect struct {
 	MarketplacesFile DefinedPath `toml:"marketplaces_file"`
 }
 
-// Copied reports whether the agent loads only the copy of a plugin that its own program makes.
+// Copied reports whether the agent does not load a plugin where cinch writes it, but from a copy that the agent's
+// `plugin add` command makes.
 func (d *PluginDialect) Copied() bool { return d.Registration == ByCommand }
 
 func (d *PluginDialect) check(c *definitionCheck) {
@@ -108,7 +109,8 @@ func (d *PluginDialect) check(c *definitionCheck) {
 	c.require("programs", len(a.Programs) > 0 || !d.Copied(), `registration = "command" runs the first of them`)
 }
 
-// bundleVersion never changes, since agents put it into paths and trust hashes.
+// bundleVersion is the version of the plugin that cinch generates. It never changes, since agents put it into paths,
+// and into the hashes of the hooks that the user has accepted.
 const bundleVersion = "1.0.0"
 
 func (d *PluginDialect) manifest(name, version string) value.Object {
@@ -140,7 +142,8 @@ func (o *output) borrowedPlugins() map[string]generations.Path {
 	return borrowed
 }
 
-// plugins writes the owner's own plugin, and what expandPlugins has left of the source's.
+// plugins writes the plugin that cinch generates for the owner, and the source's plugins without the parts that
+// expandPlugins took out of them.
 func (o *output) plugins() {
 	d, plugins := &o.Agent.Plugin, append(o.finishOwnPlugin(), o.setup.Plugins...)
 	if len(plugins) == 0 {
@@ -148,8 +151,8 @@ func (o *output) plugins() {
 	}
 	dir := o.path(o.Places(Plugins)[0].Path)
 	if d.usesMarketplace() {
-		// The marketplace has the owner's name. An agent refuses a directory under a reserved
-		// name, and under any other name it would hide the user's own copy of that marketplace.
+		// Name the marketplace after the owner, not after the marketplace that a plugin came from. An agent reserves
+		// some marketplaces' names, and reusing any other's name would hide the user's own copy of that marketplace.
 		o.marketplace(dir.Join(o.run.bundle), plugins)
 		dir = dir.Join(o.run.bundle, "plugins")
 	}

@@ -14,13 +14,15 @@ import (
 	"cinch/internal/value"
 )
 
-// In a policy, the matching rule with the highest priority decides a call. Among rules of one priority, the first does.
+// A policy is a TOML file of permission rules in Gemini CLI's format. The matching rule with the highest priority
+// decides a call. Among rules of one priority, the first decides.
 const lowestPriority, highestPriority = 0, 999
 
 // ruleHeader starts each rule of a policy.
 const ruleHeader = "\n[[rule]]\n"
 
-// modesWithShell lists the agent's modes but for the read-only plan mode, into which a rule must not bring the shell.
+// modesWithShell lists the agent's approval modes in which cinch's allow and ask rules apply. It leaves out the plan
+// mode, which is read-only: a rule there would let the agent run shell commands.
 func modesWithShell() []string { return []string{"default", "autoEdit", "yolo"} }
 
 // RulesInPolicy returns the shell rules of a policy file.
@@ -67,7 +69,7 @@ func textOrTexts(v value.JSON) (texts []string) {
 	return texts
 }
 
-// IsUsersPolicy reports whether an entry's path is a policy file that the target reads and that no owner generated.
+// IsUsersPolicy reports whether file is a policy that the target reads, and that cinch did not generate.
 func (t *Target) IsUsersPolicy(file generations.Path) bool {
 	return !strings.Contains(file.Base(), BundlePrefix) &&
 		slices.ContainsFunc(t.AllPlaces(Permissions), func(place Place) bool {
@@ -77,7 +79,8 @@ func (t *Target) IsUsersPolicy(file generations.Path) bool {
 		})
 }
 
-// usersPolicyRules returns the user's rules in the home, and those that [settings] and [files] are about to add.
+// usersPolicyRules returns the user's own shell rules: those in the home now, and those that the source's [settings]
+// and [files] are about to add.
 func (o *output) usersPolicyRules() []hook.PolicyRule {
 	rules, protocol := slices.Clone(o.PolicyRules), &o.Agent.Hooks.Protocol
 	for _, list := range protocol.RankedLists {
@@ -104,15 +107,16 @@ func (o *output) readPolicy(file File) []byte {
 	return text
 }
 
-// askRank is where an ask rule comes among the user's rules.
+// askRank is the priority that cinch gives an ask rule in a policy, and says whether a rule of the user's still wins.
 type askRank struct {
 	// priority is the highest at which the ask overrules no deny of the user's.
 	priority int
-	// overruledBy names the file or setting with an allow of the user's that still comes first. It is "" if none does.
+	// overruledBy names the file or setting with an allow rule of the user's that wins over the ask, or is "".
 	overruledBy string
 }
 
-// rankAsk returns the zero rank for any rule but an ask in a policy. On equal priority the user's rule comes first.
+// rankAsk chooses the priority of an ask rule in a policy, and finds an allow rule of the user's that still wins, as it
+// does on equal priority. It returns the zero askRank for any other rule or form.
 func (o *output) rankAsk(ask *Permission) askRank {
 	if o.Agent.Permissions.Form != PermissionPolicy || ask.Decision != permission.Ask {
 		return askRank{}
@@ -133,8 +137,8 @@ func (o *output) rankAsk(ask *Permission) askRank {
 	return askRank{priority: priority}
 }
 
-// noteOverruledAsk reports whether an allow of the user's comes before an ask rule, and if so says that in a note.
-// The matcher must not leave such a rule to the agent, which would run the command without a question.
+// noteOverruledAsk reports whether an allow rule of the user's wins over an ask rule, and if so says that in a note.
+// The matcher must then enforce the ask rule itself, since the agent would run the command without a question.
 func (o *output) noteOverruledAsk(rule *Permission) bool {
 	rank := o.rankAsk(rule)
 	if rank.overruledBy != "" {
@@ -160,7 +164,8 @@ func (a *Agent) renderPolicy(rule Permission, rank askRank) string {
 	case permission.Allow:
 		return permit("allow", lowestPriority)
 	case permission.Ask:
-		// Where the user cannot be asked, the rule is a deny. The matcher is not enough: over ACP, no hook runs.
+		// Add a deny for the sessions in which the agent cannot ask the user. The matcher is not enough: no hook runs
+		// when an editor starts the agent over the Agent Client Protocol.
 		unasked := call.With("interactive", value.JSON("false"))
 		if rank.overruledBy != "" {
 			unasked = call.Text("denyMessage", "This command needs the user's approval. Leave it to the user.")

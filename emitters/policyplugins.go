@@ -13,8 +13,9 @@ import (
 	"cinch/internal/value"
 )
 
-// PluginDeny is a deny rule for the shell in the policy of one of the user's plugins. Every rule of a plugin ranks
-// below every rule in the user's policies, so no priority puts an ask or allow of cinch's below such a deny.
+// PluginDeny is a deny rule for the shell in the policy of one of the user's plugins. The agent ranks all plugins'
+// rules below cinch's, whatever their priority. So an ask or allow of cinch's would overrule the deny, unless cinch
+// repeats the deny in its own policy.
 type PluginDeny struct {
 	hook.PolicyRule
 	conditions policyConditions
@@ -30,7 +31,7 @@ type policyConditions struct {
 }
 
 // DeniesInPluginPolicy returns the deny rules for the shell in a plugin's policy file. It leaves out a rule that
-// applies only in modes in which cinch's ask and allow rules do not.
+// applies in none of modesWithShell, since no ask or allow rule of cinch's can overrule that one.
 func (a *Agent) DeniesInPluginPolicy(file generations.Path, text []byte) (denies []PluginDeny) {
 	for rule, table := range a.shellRules(file, text) {
 		deny := PluginDeny{PolicyRule: rule}
@@ -69,7 +70,8 @@ func (o *output) repeatPluginDenies(rule *Permission, priority int) string {
 		}
 		table := value.Object{}.Text("denyMessage", "A rule in "+deny.Where+" forbids this command.").
 			Text("toolName", o.Agent.Hooks.ToolsOf(hook.Shell)[0])
-		// The agent ignores a rule's patterns if the rule has a prefix, so a rule with a pattern cannot be narrowed.
+		// Limit the copy to the commands that cinch's rule matches, by giving it the longer of the two prefixes. A deny
+		// with a pattern and no prefix gets none, because the agent ignores the patterns of a rule that has a prefix.
 		if deny.Prefix != "" || deny.conditions.CommandRegex+deny.conditions.ArgsPattern == "" {
 			table = table.Text("commandPrefix", max(deny.Prefix, prefix)) // one starts with the other
 		}

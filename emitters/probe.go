@@ -1,7 +1,6 @@
 package emitters
 
-// Probe says how to ask an installed agent what it loads. An agent that has no
-// Shows cannot be asked.
+// Probe says how to ask an installed agent what it loads. If Shows is empty, the agent cannot be asked.
 type Probe struct {
 	// Arguments start the agent against the mock model, without a terminal.
 	Arguments []string `toml:"arguments"`

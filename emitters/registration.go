@@ -25,14 +25,14 @@ func (d *PluginDialect) usesMarketplace() bool {
 	return d.Registration == BySettings || d.Registration == ByCommand
 }
 
-// marketplace is a directory of the owner's, with each plugin at plugins/NAME.
+// marketplace is a directory that cinch writes for an agent to install plugins from. Each plugin is at plugins/NAME.
 type marketplace struct {
 	Name    string
 	Dir     string // as InValue returns it
 	Plugins []Plugin
 }
 
-// marketplace writes the file that lists the plugins below dir, and registers them.
+// marketplace writes the catalog of a marketplace at dir, and adds the entries that make the agent load its plugins.
 func (o *output) marketplace(dir generations.Path, plugins []Plugin) {
 	d := &o.Agent.Plugin
 	m := marketplace{Name: dir.Base(), Dir: InValue(dir), Plugins: plugins}

@@ -11,13 +11,13 @@ import (
 
 // This file enforces a subagent's restrictions in every agent: tools, disallowedTools, permissionMode and hooks.
 
-// The values of permissionMode that refuse what other modes ask about.
+// The values of permissionMode that restrict a subagent: it is refused the calls that other modes ask the user about.
 const (
 	planMode    = "plan"
 	dontAskMode = "dontAsk"
 )
 
-// readingTools are the only tools of a subagent with planMode, in an agent that has no such mode.
+// readingTools are the tools that a subagent with planMode keeps in an agent that has no plan mode.
 var readingTools = []string{"Read", "Grep", "Glob", "WebFetch", "WebSearch"}
 
 func (s *Subagent) permissionMode() string {
@@ -50,7 +50,8 @@ type toolLimit struct {
 	fields value.Object
 	// dropped lists the allowed tools that the agent has no name for.
 	dropped []string
-	// byNativeFields is set if the source accepts the subagent's native fields in place of the limit.
+	// byNativeFields is set if the agent cannot express the limit, and the source accepts that by restricting the
+	// subagent with the agent's own fields under native.AGENT.
 	byNativeFields bool
 }
 
@@ -80,12 +81,14 @@ func (d *SubagentDialect) restrict(s *Subagent) (limit toolLimit, enforced bool)
 	return toolLimit{byNativeFields: accepted}, accepted
 }
 
-// limitTools returns a limit without fields if the agent cannot express it. Nil tools allows every tool.
+// limitTools returns the agent's fields that allow only tools, and deny disallowed. If tools is nil, every tool that is
+// not denied is allowed. The result has no fields if the agent cannot express the limit.
 func (d *SubagentDialect) limitTools(tools, disallowed []string) toolLimit {
 	allowed, dropped := d.translate(tools, false)
 	denied, unknown := d.translate(disallowed, true)
 	allowed = slices.DeleteFunc(allowed, func(tool string) bool { return slices.Contains(denied, tool) })
-	// A list of tools needs no second one, unless a wildcard in it covers a denied tool.
+	// The list of allowed tools is enough by itself, since the denied tools were just removed from it. If the list has
+	// a wildcard, that may still cover a denied tool, so the denied tools need a list too.
 	listed := tools != nil && (len(denied) == 0 || !strings.Contains(strings.Join(allowed, ""), "*"))
 	var fields value.Object
 	switch {
@@ -102,8 +105,8 @@ func (d *SubagentDialect) limitTools(tools, disallowed []string) toolLimit {
 	return toolLimit{fields: fields, dropped: dropped}
 }
 
-// denyTable returns the DenyTableKey field. It denies the tools in denied and, if listed is set, all that are not
-// allowed.
+// denyTable returns the DenyTableKey field, a table that maps tools to "deny". It has the tools in denied and, if
+// listed is true, every tool of the agent that is not in allowed.
 func (d *SubagentDialect) denyTable(allowed, denied []string, listed bool) value.Object {
 	var table value.Object
 	for _, tool := range d.AllTools {
@@ -117,8 +120,8 @@ func (d *SubagentDialect) denyTable(allowed, denied []string, listed bool) value
 	return value.Object{}.With(d.DenyTableKey, table.Value())
 }
 
-// translate returns the agent's names for tools, and the tools that have none.
-// A tool with a pattern, as in Bash(git *), can be denied whole but not allowed.
+// translate returns the agent's names for tools, and the tools for which it has no name. Agents cannot express a tool
+// with a pattern, such as Bash(git *). If deny is true, that stands for all of Bash; otherwise it counts as unknown.
 func (d *SubagentDialect) translate(tools []string, deny bool) (own, unknown []string) {
 	for _, tool := range tools {
 		name := tool

@@ -7,8 +7,9 @@ import (
 	"cinch/generations"
 )
 
-// The costs that one target adds to a routing, besides the rank of the candidate that serves it. Each cost is 1024
-// times the one before, so that it outweighs any realistic sum of smaller costs.
+// The costs that one target can add to a routing, from least to most bad. The target is served from a lastResort place,
+// finds a second copy but loads only one, loads the item twice, gets an item that is not meant for it, or does not get
+// the item. Each cost is 1024 times the one before, so that it outweighs any realistic sum of smaller costs.
 const (
 	costLastResort = 1 << (10 * (iota + 1))
 	costMerged
@@ -40,11 +41,11 @@ const (
 // More agents add few trials: once the two or three places that most of them read are decided, each has one choice.
 type router struct {
 	candidates [][]candidate // by target
-	// sharedAt numbers the shared places, by target and rank. A private place has -1.
+	// sharedAt[target][rank] is the index of that candidate among the shared places, or -1 if no other target reads it.
 	sharedAt [][]int
 	// readers counts the readers of each shared place.
 	readers []int
-	// known caches the routings by their wants.
+	// known caches the results of route, by its argument.
 	known map[string]*routing
 }
 
@@ -79,7 +80,7 @@ const (
 	filledIn
 )
 
-// search is the routing of one item.
+// search is the state of the search for one item's cheapest routing.
 type search struct {
 	*router
 	wants []byte
@@ -117,7 +118,8 @@ func (r *router) route(wants []byte) *routing {
 	return result
 }
 
-// decide completes the trial in every way that could beat the best routing.
+// decide tries the undecided places both filled and empty, and keeps the cheapest complete trial in s.best. It gives up
+// a trial that already costs more than s.best.
 func (s *search) decide() {
 	switch cost, next := s.assess(); {
 	case cost > s.least:
@@ -143,7 +145,8 @@ func (s *search) fillsEarlierPlaces() bool {
 	return false
 }
 
-// assess returns what the trial costs at least, and the place to decide next, or -1 if the trial is complete.
+// assess returns a lower bound on the trial's cost, and the shared place to decide next. If no place needs a decision,
+// next is -1 and the cost is exact.
 func (s *search) assess() (cost, next int) {
 	next = -1
 	needed, room := make([]bool, len(s.trial)), make([]int, 0, 16)
@@ -162,7 +165,8 @@ func (s *search) assess() (cost, next int) {
 			}
 		}
 	}
-	// No place may be filled only for targets that borrow it.
+	// Rule out a trial that fills a place only for targets that read it as another agent's. cinch writes to a place
+	// only if it serves a target for which the place is fillable.
 	for place, d := range s.trial {
 		if d == filledIn && !needed[place] {
 			cost += costUnserved
@@ -171,8 +175,8 @@ func (s *search) assess() (cost, next int) {
 	return cost, next
 }
 
-// loads appends the ranks of the candidates through which the target loads the item in the trial. If the target wants
-// the item and an undecided place could still serve it, loads returns that place instead. Otherwise awaited is -1.
+// loads appends to ranks the rank of each candidate from which the target loads the item in the trial. If the target
+// wants the item, is not served yet, and reads an undecided place, awaited is that place. Otherwise awaited is -1.
 func (s *search) loads(target int, ranks []int) (_ []int, awaited int) {
 	wanted, private, awaited := s.wants[target] == 1, -1, -1
 	for rank, place := range s.sharedAt[target] {
@@ -197,7 +201,7 @@ func (s *search) loads(target int, ranks []int) (_ []int, awaited int) {
 	return ranks, awaited
 }
 
-// moreRead returns the shared place with more readers. The first may be -1.
+// moreRead returns whichever of two shared places has more readers. If first is -1, it returns second.
 func (r *router) moreRead(first, second int) int {
 	if first < 0 || r.readers[second] > r.readers[first] {
 		return second

@@ -21,20 +21,21 @@ func (r *ScopedRule) AsInstruction() Instruction {
 	return Instruction{Origin: r.Origin, Text: strings.Trim(r.Body, "\n"), IsRule: true}
 }
 
-// takesAsFile reports whether cinch writes a rule into a file of the agent's own form.
+// takesAsFile reports whether the target gets a rule as a rule file. Otherwise the rule goes into its instructions.
 func (o *output) takesAsFile(rule *ScopedRule) bool {
 	isUsable := func(p Place) bool { return p.writable() && !o.excludesRule(o.path(p.Path), rule) }
 	return slices.ContainsFunc(o.Places(ScopedRules), isUsable) &&
 		(rule.Paths == nil || o.Agent.ScopedRules.PathsKey != "")
 }
 
-// hasInstructions reports whether the target needs a file of instructions, if only for rules.
+// hasInstructions reports whether the target needs a file of instructions: the source gives it instructions, or a rule
+// that it cannot take as a rule file.
 func (o *output) hasInstructions() bool {
 	return len(o.setup.Instructions) > 0 ||
 		slices.ContainsFunc(o.setup.ScopedRules, func(rule ScopedRule) bool { return !o.takesAsFile(&rule) })
 }
 
-// instructionsOrigin is the first file that makes the target need instructions.
+// instructionsOrigin returns the origin of the target's first file of instructions, or else of its first rule.
 func (o *output) instructionsOrigin() generations.Origin {
 	if len(o.setup.Instructions) == 0 {
 		return o.setup.ScopedRules[0].Origin
@@ -105,7 +106,8 @@ func (o *output) ruleCandidates(rule *ScopedRule, places, instructions []candida
 			candidates = slices.Insert(candidates, 0, c)
 		}
 	}
-	// For a rule with paths, instructions get only a line that points to the rule. That line is not a second copy.
+	// A file of instructions never has the text of a rule with paths, only a line that points to the rule. So an agent
+	// that takes the rule as a file does not load it twice by also reading such instructions.
 	if rule != nil && rule.Paths != nil && o.takesAsFile(rule) {
 		return candidates
 	} else if rule != nil && rule.Paths != nil && o.Agent.ScopedRules.PathsKey == "" {
@@ -128,8 +130,8 @@ func (r *run) addRuleFile(item string, at destination, rule *ScopedRule) {
 	r.share(at, r.file(item, path, text), rule.Origin)
 }
 
-// ruleFileName returns a name for a rule in a directory that the agent takes, and that
-// neither another rule nor the agent's file of instructions has there.
+// ruleFileName returns the name, without suffix, of a rule's file in dir. The agent accepts that name, and neither
+// another rule nor the agent's file of instructions has it in dir.
 func (o *output) ruleFileName(dir generations.Path, name string) string {
 	d := &o.Agent.ScopedRules
 	limits := d.Names
@@ -167,7 +169,7 @@ func (r *run) addRuleToInstructions(item string, at destination, rule *ScopedRul
 	}
 	for _, by := range at {
 		joined.add(by, part)
-		// The joined file's entry has the item "instructions", so only this origin records the rule.
+		// The entry with the rule's text is named "instructions", so record here that the target gets the rule.
 		r.outputs[by.target].recordOrigins(item, rule.Origin)
 	}
 }

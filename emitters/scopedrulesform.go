@@ -63,8 +63,8 @@ func sourceRuleDialect() *ScopedRuleDialect {
 // RulePaths returns the patterns in the front matter of a source's rule, or nil if it is always on.
 func RulePaths(front value.Object) ([]string, error) { return sourceRuleDialect().readPaths(front) }
 
-// write returns the agent's file for a rule. That is the source's own text if the agent reads
-// the same from it, so that a file which Read has imported comes back byte for byte.
+// write returns the agent's file for a rule. If the agent would read the right patterns from the source's file, write
+// keeps that text, so that a file which Read has imported comes back byte for byte.
 func (d *ScopedRuleDialect) write(rule *ScopedRule) []byte {
 	text := rule.Text
 	if d.PathsKey != sourcePathsKey {
@@ -115,7 +115,7 @@ func (d *ScopedRuleDialect) Read(place Place, data []byte) ([]byte, error) {
 	return frontmatter.Replace(data, sourcePathsKey, value.Strings(paths)), nil
 }
 
-// GivesBack reports whether a source's rule with this text becomes just this file at a place.
+// GivesBack reports whether cinch would write exactly file at place, for a rule whose file in the source has this text.
 func (d *ScopedRuleDialect) GivesBack(place Place, text, file []byte) bool {
 	doc := frontmatter.Parse(text)
 	paths, err := RulePaths(doc.Fields)
@@ -140,7 +140,8 @@ func (d *ScopedRuleDialect) hasExactPaths(front value.Object, paths []string) bo
 	return err == nil && slices.Equal(read, paths)
 }
 
-// contradicts reports whether a source's rule has the agent's own key, with other patterns than its paths.
+// contradicts reports whether a rule's front matter has the agent's own key for patterns, such as Cursor's "globs",
+// with patterns that differ from those under "paths".
 func (d *ScopedRuleDialect) contradicts(rule *ScopedRule) bool {
 	own, _ := d.readPaths(rule.Front) // a key that cannot be read holds no patterns
 	return d.PathsKey != sourcePathsKey && own != nil && !slices.Equal(own, rule.Paths)
@@ -202,8 +203,8 @@ func (d *ScopedRuleDialect) readPaths(front value.Object) (paths []string, err e
 	return paths, nil
 }
 
-// splitPatterns splits a text of patterns. It also takes the text that is left of a list
-// which is not YAML, because a pattern in it starts with an unquoted *.
+// splitPatterns splits a string of patterns at its commas. It also splits "[*.go, *.md]" and "- *.go - *.md". Those
+// were meant as lists, but arrive as strings because an unquoted * at the start of a value is not valid YAML.
 func splitPatterns(text string) (patterns []string) {
 	if rest, isList := strings.CutPrefix(text, "- "); isList {
 		text = strings.ReplaceAll(rest, " - ", ",")

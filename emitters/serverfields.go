@@ -26,7 +26,8 @@ type OAuthDialect struct {
 	Always value.Object `toml:"always"`
 }
 
-// write returns the fields for a client, or else the key of the source that the agent has no field for.
+// write returns the agent's fields for an OAuth client. If the agent has no field for a value of o, lacking is that
+// value's key in the source, such as "scopes".
 func (d *OAuthDialect) write(o OAuth) (fields value.Object, lacking string) {
 	set := func(key, field string, v value.JSON) {
 		if field == "" {
@@ -53,8 +54,8 @@ func (d *OAuthDialect) write(o OAuth) (fields value.Object, lacking string) {
 	return fields, lacking
 }
 
-// Read returns a server's client as the source's `oauth` table, and the fields that the table replaces. It
-// returns nothing if those fields say more than the table can, such as a client's secret.
+// Read returns a server's OAuth client as the source's `oauth` table, and the server's fields that the table stands
+// for. It returns nil for both if those fields hold something that the table cannot, such as a client secret.
 func (d *OAuthDialect) Read(server value.Object) (table, fields value.Object) {
 	get := func(field string) value.JSON { return value.At(server.Value(), strings.Split(field, ".")...) }
 	var o OAuth
@@ -108,7 +109,8 @@ func (f *ToolFilter) check(c *definitionCheck, key string) {
 	}
 }
 
-// write returns the fields for a limit. The server's other fields say how its tools are offered.
+// write returns the agent's fields for a limit on a server's tools. With Exposures, an allowed tool keeps the exposure
+// that the fields in server give it.
 func (f *ToolFilter) write(limit ToolLimit, server value.Object) (fields value.Object) {
 	if f.Only != "" && limit.Limited {
 		fields = fields.With(f.Only, value.Strings(limit.Only))
@@ -133,7 +135,7 @@ func (f *ToolFilter) write(limit ToolLimit, server value.Object) (fields value.O
 	return withNonEmpty(fields, f.Exposures, exposures)
 }
 
-// limitOf returns the limit that a server's fields set. Its names may be patterns.
+// limitOf returns the limit on tools that a server's fields set. The limit may have patterns in place of tools' names.
 func (f *ToolFilter) limitOf(server value.Object) (limit ToolLimit) {
 	if only := server.Get(f.Only); only != nil && !slices.Contains(stringsIn(only), "*") {
 		limit.Limited, limit.Only = true, stringsIn(only)
@@ -161,8 +163,8 @@ func IsToolName(name string) bool {
 	})
 }
 
-// Read returns a server's limit as the source's `tools` table, and the fields that the table replaces. It
-// returns nothing if those fields say more than the table can, such as a pattern.
+// Read returns a server's limit on tools as the source's `tools` table, and the server's fields that the table stands
+// for. It returns nil for both if those fields hold something that the table cannot, such as a pattern.
 func (f *ToolFilter) Read(server value.Object) (table, fields value.Object) {
 	limit := f.limitOf(server)
 	fields = f.write(limit, server.With(f.Exposures, nil))

@@ -43,8 +43,8 @@ type Server struct {
 	// FromFragment is true if an included file sets any of the server's keys.
 	FromFragment bool
 
-	Command []Text // a leading "~/" of the program is generations.Home + "/"
-	Cwd     string // likewise
+	Command []Text // a leading "~" in the program's path is replaced by generations.Home
+	Cwd     string // a leading "~" is replaced by generations.Home
 	Env     []string
 	SetEnv  []Pair
 
@@ -89,11 +89,12 @@ func (l ToolLimit) Restricts() bool { return l.Limited || len(l.Exclude) > 0 }
 type Secret struct {
 	Item
 	Command []string
-	// Items holds patterns for the servers of fragments, and the plugins, that may have the secret.
+	// Items holds patterns for the names of the plugins, and of the servers from included files, that may get the
+	// secret.
 	Items []string
 }
 
-// Lists reports whether the secret names an item under `items`.
+// Lists reports whether item, such as "mcp_servers.docs", matches a pattern in the secret's Items.
 func (s Secret) Lists(item string) bool {
 	return slices.ContainsFunc(s.Items, func(pattern string) bool {
 		matched, _ := path.Match(pattern, item) // the loader has checked the pattern
@@ -101,8 +102,8 @@ func (s Secret) Lists(item string) bool {
 	})
 }
 
-// MayHave reports whether the server is allowed to get a secret. A server from a plugin or a fragment
-// must be listed under the secret's `items`.
+// MayHave reports whether the server is allowed to get a secret. A server that comes from a plugin or an included file
+// gets it only if the secret's `items` lists the server or its plugin.
 func (s *Server) MayHave(secret Secret) bool {
 	if s.Plugin != "" && secret.Lists(Plugins.Item(s.Plugin)) {
 		return true

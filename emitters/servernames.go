@@ -37,7 +37,7 @@ func (r *run) serverNames(candidates [][]candidate) []map[string]string {
 	return names
 }
 
-// clashingName returns a name that one of the readers takes for the same as another, or "".
+// clashingName returns one of names that some reader cannot tell from another, such as "a-b" beside "a_b", or "".
 func clashingName(names map[string]string, readers []*ServerSection) string {
 	for _, d := range readers {
 		if !d.DashIsUnderscore && !d.PunctuationIsUnderscore {

@@ -8,7 +8,8 @@ import (
 	"cinch/internal/value"
 )
 
-// remote adds the fields of a server that the agent connects to, or else says what keeps the agent from taking it.
+// remote adds to val the fields of a server with a URL. If the agent cannot take the server, remote returns the reason
+// instead. own lists the secrets that the server uses.
 func (d *ServerDialect) remote(val value.Object, transport Transport, s *Server, own []Secret) (value.Object, string) {
 	url, ok := d.InURL.write(s.URL)
 	if !ok {
@@ -51,7 +52,8 @@ func (d *ServerDialect) remote(val value.Object, transport Transport, s *Server,
 	return val.Merge(d.helper(forHelper, own)).Merge(oauth), ""
 }
 
-// helper returns the fields that have the agent run a command for some headers.
+// helper returns the fields that make the agent get these headers from a shell line. The line fetches the headers'
+// secrets, fills in their variables and prints them as JSON.
 func (d *ServerDialect) helper(headers []Pair, own []Secret) value.Object {
 	if len(headers) == 0 {
 		return nil
@@ -79,7 +81,8 @@ func (d *ServerDialect) helper(headers []Pair, own []Secret) value.Object {
 	return fields.With(d.HelperForward, value.Strings(names))
 }
 
-// placeHelper moves a server's helper into a file, if the agent takes only the path of a program.
+// placeHelper moves the shell line that prints a server's headers into a script, if the agent takes only the path of a
+// program for that. It returns fields with the script's path in place of the line.
 func (o *output) placeHelper(item string, d *ServerDialect, s *Server, fields value.Object) value.Object {
 	line := fields.Get(d.HeadersHelper)
 	if line == nil {

@@ -28,8 +28,8 @@ type ServerSection struct {
 	EnvFiles []DefinedPath `toml:"env_files"`
 }
 
-// ServerDialect is the form of an agent's MCP servers. The name of a field that
-// the agent lacks is "".
+// ServerDialect is the form of an agent's MCP servers. Many of its fields hold the name of a field in the agent's file,
+// and are "" if the agent has no such field.
 type ServerDialect struct {
 	// Key is the table that holds the servers by name. Required.
 	Key []string `toml:"key"`
@@ -154,7 +154,8 @@ func (r *run) servers() {
 		})
 	}
 	deliver(r, Servers, candidates, wanted, func(item string, at destination, of []*Server) {
-		// Agents that share a file must agree on the value.
+		// Agents that share a file must all get the same value for the server. So use one dialect, and merge the native
+		// fields of all those agents.
 		d, native := &r.outputs[at[0].target].Agent.Servers.ServerDialect, value.Object(nil)
 		for _, by := range at {
 			d, native = cmp.Or(by.Dialect, d), native.Merge(of[by.target].Native)
@@ -166,8 +167,9 @@ func (r *run) servers() {
 	})
 }
 
-// lacksNativeField reports whether a server depends on a native field of another agent, and notes that. A native
-// table for this agent, even an empty one, says that the server works here as it is.
+// lacksNativeField reports whether a server needs a field that the source gives only under another agent's native
+// table, such as a login, and adds a note if so. A native table for this agent, even an empty one, says that the server
+// works without that field.
 func (o *output) lacksNativeField(s *Server) bool {
 	if len(s.AllNative) == 0 || s.AllNative.Get(o.Agent.ID) != nil {
 		return false
@@ -207,7 +209,7 @@ func (o *output) server(item, name string, at candidate, d *ServerDialect, s *Se
 	secrets := s.secretsFor(o.setup.Secrets)
 	fields, transport, reason := d.render(s, secrets)
 	if reason == "" && o.Project && fields.Get(d.HeadersHelper) != nil {
-		reason = "cannot give a variable its default inside a project's headers" // a teammate may have no cinch
+		reason = "cannot give a variable its default inside a project's headers" // that needs cinch on every machine
 	}
 	if secret := s.SecretInCommand(o.setup.Secrets); secret != "" { // the loader refuses this, except in a plugin
 		reason = "would put the secret " + secret + " on a command line"
@@ -249,8 +251,8 @@ func (o *output) server(item, name string, at candidate, d *ServerDialect, s *Se
 	o.add(e, s.Origin)
 }
 
-// withoutNativeEnv returns the server without the variables that its native fields set. A wrapper would otherwise
-// overwrite the native values.
+// withoutNativeEnv returns the server without the variables that its native fields also set. If cinch starts the server
+// through sh, the shell line would otherwise overwrite the native values.
 func (d *ServerDialect) withoutNativeEnv(native value.Object, s *Server) *Server {
 	set, rest := value.Fields(native.Get(d.Env)), *s
 	rest.SetEnv = slices.DeleteFunc(slices.Clone(s.SetEnv), func(pair Pair) bool { return set.Get(pair.Name) != nil })

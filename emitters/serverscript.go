@@ -9,10 +9,11 @@ import (
 	"cinch/generations"
 )
 
-// script is a line for sh that does for a server what its agent cannot do. The line
-// holds the names of variables, and never their values.
+// script builds a line for sh that does what an agent cannot do for a server, such as changing the directory or
+// fetching a secret. The line holds the names of variables, and never their values.
 type script struct {
-	// usePrintenv is set if the agent itself expands "$NAME" in the line. The shell would then run the value as code.
+	// usePrintenv makes the line read a variable with printenv and not as "$NAME". It is set if the agent would replace
+	// "$NAME" before sh starts, so that sh would run the value as code.
 	usePrintenv bool
 	steps       []string
 	// variables lists what the line reads from its environment. An optional variable has HasDefault set.
@@ -24,7 +25,8 @@ func (s *script) step(words ...string) { s.steps = append(s.steps, strings.Join(
 // String returns the line, in which a step runs only if those before it succeeded.
 func (s *script) String() string { return strings.Join(s.steps, " && ") }
 
-// need records a variable. If any use of it is optional, the agent must start the line without it.
+// need records that the line reads a variable. If any use is optional, the variable counts as optional, so that the
+// agent starts the line even if the variable is not set. HOME is always set, and is not recorded.
 func (s *script) need(name string, optional bool) {
 	if i := slices.IndexFunc(s.variables, func(part Part) bool { return part.Variable == name }); i >= 0 {
 		s.variables[i].HasDefault = s.variables[i].HasDefault || optional
@@ -60,7 +62,8 @@ func (s *script) word(text Text) string {
 
 func (s *script) literal(text string) string { return s.word(Text{{Literal: text}}) }
 
-// cinch returns the words that start the home's own copy of cinch for a job that concerns secrets.
+// cinch returns the shell words that run a subcommand for secrets, such as secrets.Print, with the copy of cinch in the
+// user's state directory.
 func (s *script) cinch(job string) string {
 	state := Part{Variable: "XDG_STATE_HOME", HasDefault: true, Default: generations.Home + "/.local/state"}
 	return s.word(Text{state, {Literal: "/cinch/" + hook.AdapterPath}}) + " " + secrets.Command + " " + job
@@ -79,13 +82,14 @@ func (s *script) fetch(all []Secret) {
 	}
 }
 
-// supplies reports whether a script's line has a secret or a default for a variable.
+// supplies reports whether a line that script built can do without the variable name, because it fetches the value as a
+// secret or has a default.
 func supplies(line, name string) bool {
 	return strings.Contains(line, " "+secrets.Print+" "+name+" ") || strings.Contains(line, "printenv "+name+" || ")
 }
 
-// StartsCinch reports whether an entry needs the home's own copy of cinch. That is so for the launcher of hooks,
-// and for a server, or the file of its helper, that fetches a secret.
+// StartsCinch reports whether an entry runs the copy of cinch in the user's state directory. That is so for the script
+// that starts the hook adapter, for a server that fetches a secret, and for a script that prints a server's headers.
 func StartsCinch(e generations.Entry) bool {
 	return hook.IsLauncher(string(e.Path)) || e.Section() == string(Servers) &&
 		(e.Kind == generations.File || strings.Contains(string(e.Value), hook.AdapterPath+" "+secrets.Command))
@@ -110,13 +114,15 @@ func (s *Server) secretsFor(all []Secret) []Secret {
 	return slices.DeleteFunc(secretsIn(all, texts...), func(secret Secret) bool { return !s.MayHave(secret) })
 }
 
-// SecretsFromRun returns the secrets that reach an agent's servers only if the agent itself starts with them.
+// SecretsFromRun returns the secrets that reach an agent's servers only if they are in the agent's environment, where
+// `cinch run` puts them.
 func (a *Agent) SecretsFromRun(setup *Setup) (needed []Secret) {
 	for i := range setup.Servers {
 		s := &setup.Servers[i]
 		needed = append(needed, a.Servers.secretsFromRun(s, s.secretsFor(setup.Secrets))...)
 	}
-	// The agent starts the servers of a plugin that it loads itself, so cinch has no other way to reach them.
+	// cinch cannot wrap the servers of a plugin that the agent loads itself, so they get secrets only from the agent's
+	// environment.
 	for _, secret := range setup.Secrets {
 		if slices.ContainsFunc(setup.Plugins, func(p Plugin) bool { return secret.Lists(Plugins.Item(p.Name)) }) {
 			needed = append(needed, secret)
@@ -125,7 +131,8 @@ func (a *Agent) SecretsFromRun(setup *Setup) (needed []Secret) {
 	return needed
 }
 
-// secretsFromRun returns those of a server's secrets that neither a wrapper nor a helper can fetch.
+// secretsFromRun returns the secrets among own that only `cinch run` can supply: those in a server's URL, and those in
+// its headers if the agent cannot run a command for a header.
 func (d *ServerDialect) secretsFromRun(s *Server, own []Secret) []Secret {
 	if s.URL == nil {
 		return nil
@@ -139,8 +146,10 @@ func (d *ServerDialect) secretsFromRun(s *Server, own []Secret) []Secret {
 	return secretsIn(own, texts...)
 }
 
-// quoteUnexpanded quotes text as one shell word in which no agent finds a variable to expand. Wherever a reference
-// could start, the quotes close and open again, so that the dollar sign and the name are no longer adjacent.
+// quoteUnexpanded quotes text as one shell word in which no agent finds a variable to expand. It closes and reopens the
+// quotes wherever a reference could start, so "$HOME" becomes:
+//
+//	'$''HOME'
 func quoteUnexpanded(text string) string {
 	word := generations.ShellWord(text)
 	var out strings.Builder

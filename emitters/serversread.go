@@ -7,10 +7,9 @@ import (
 	"cinch/internal/value"
 )
 
-// Transport returns how an agent reaches a server, as the dialect spells that: its
-// Stdio, HTTP or SSE, or one of OtherHTTP. A server with no type has defaultType.
-// Typed is false if the server's type is not the transport's. The transport is nil
-// if the agent would use none.
+// Transport returns the transport that a server in the agent's file uses: Stdio, HTTP, SSE or one of OtherHTTP, or nil
+// if none fits. A server without a type counts as having defaultType. typed is false if the server's type fits no
+// transport, and the result was chosen only by the server's other fields, such as "url".
 func (d *ServerDialect) Transport(server value.Object, defaultType string) (_ *Transport, typed bool) {
 	all := []*Transport{&d.Stdio, &d.HTTP, &d.SSE}
 	for i := range d.OtherHTTP {
@@ -29,7 +28,8 @@ func (d *ServerDialect) Transport(server value.Object, defaultType string) (_ *T
 	return nil, false
 }
 
-// Command returns a server's program and arguments, or nil if it has no well-formed ones.
+// Command returns a server's program and arguments. It returns nil if the program is not a string, or the arguments are
+// not a list.
 func (d *ServerDialect) Command(server value.Object) []value.JSON {
 	program := server.Get(d.Stdio.Field)
 	words, isList := value.AsArray(program)
@@ -60,7 +60,7 @@ func (d *ServerDialect) syntaxOf(field string) (Syntax, bool) {
 	return Syntax{}, false
 }
 
-// NeededVariables lists what a server's fields give as names of variables that must be set.
+// NeededVariables lists the environment variables that a server's fields refer to, and that must be set for it to work.
 func (d *ServerDialect) NeededVariables(server value.Object) (names []string) {
 	for _, field := range server {
 		syntax, _ := d.syntaxOf(field.Name)
@@ -72,20 +72,20 @@ func (d *ServerDialect) NeededVariables(server value.Object) (names []string) {
 			}
 		}
 	}
-	// A wrapper supplies a secret, or a default, where such a variable is not set.
+	// If cinch starts the server through sh, drop the variables for which the shell line has a secret or a default.
 	if words := d.Command(server); len(words) == 4 && value.Text(words[3]) == ServerWrapper {
 		names = slices.DeleteFunc(names, func(name string) bool { return supplies(value.Text(words[2]), name) })
 	}
 	return names
 }
 
-// EssentialField returns one of a server's native fields without which another agent would get the server
-// broken or with more tools, or "". That is a login, a limit on tools, or text that only this agent can expand.
+// EssentialField returns the name of a field in native that another agent cannot safely go without, or "". Such a field
+// is a login, a limit on tools, or text that only this agent can expand.
 func (d *ServerDialect) EssentialField(native value.Object) string {
 	for _, field := range native {
 		syntax, isText := d.syntaxOf(field.Name)
 		isInexact := func(text string) bool { return !syntax.Read(text).Exact }
-		// A login that is turned off, as with oauth = false, is not missed.
+		// A field that turns the login off, such as oauth = false, is not essential.
 		isLogin := slices.Contains(d.LoginFields, field.Name) && field.Value.Kind() != 'f'
 		if isLogin || d.Tools.limitOf(value.Object{field}).Restricts() ||
 			isText && slices.ContainsFunc(stringsIn(field.Value), isInexact) {

@@ -20,8 +20,8 @@ func (s *Server) shellVariables(secrets []Secret) []string {
 	})
 }
 
-// secretRemedy returns remedy, a hint about [secrets], if a secret would help this server, or else "". A secret
-// always reaches a local server in a user's home, however the agent was started.
+// secretRemedy returns remedy, a hint to use [secrets], if that would help this server, or else "". It helps only a
+// server with a command in a user's home, because cinch then fetches the secret however the agent was started.
 func (o *output) secretRemedy(s *Server, remedy string) string {
 	if s.URL != nil || o.Project {
 		return ""

@@ -112,7 +112,8 @@ func (t Type) accepts(v value.JSON) bool {
 	return t == Table
 }
 
-// Under returns what follows pattern in key, if key matches pattern or is below it.
+// Under reports whether key matches the dotted pattern or is below it, and returns the rest of key. For the pattern
+// "a.*" and the key [a b c], rest is [c].
 func Under(pattern string, key []string) (rest []string, ok bool) {
 	for part := range strings.SplitSeq(pattern, ".") {
 		if len(key) == 0 || part != "*" && part != key[0] {
@@ -160,7 +161,7 @@ func (d *SettingsDialect) Refuses(key []string, val value.JSON) string {
 	return ""
 }
 
-// missingPartner says which key the named key needs by Together but does not have, or returns "".
+// missingPartner returns a message if Together pairs the setting name with a key that is not in all, or else "".
 func (d *SettingsDialect) missingPartner(name string, all []Setting) string {
 	for _, keys := range d.Together {
 		for _, key := range keys {

@@ -20,7 +20,8 @@ type SkillDrops struct {
 	Budget int `toml:"budget"`
 }
 
-// raiseSkillBudget raises the budget of an agent that would leave skills out, and notes those that it still may.
+// raiseSkillBudget adds a default setting that gives the agent's list of skills more room, if the agent would otherwise
+// leave skills out. It notes each skill that may still not fit.
 func (o *output) raiseSkillBudget() {
 	list := o.Agent.Skills.List
 	if list.Drops == nil {
@@ -44,7 +45,7 @@ func (o *output) raiseSkillBudget() {
 	}
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		size += list.PerSkill + 2*len(name) // the path holds the name again
+		size += list.PerSkill + 2*len(name) // the list has the name twice: alone, and in the skill's path
 		if setting := list.Drops.Setting; !list.Fits(size) && setting != "" && o.setting(setting) == nil {
 			o.setup.Settings = append(o.setup.Settings, Setting{
 				Item: Item{Name: setting, Origin: byName[name].origin}, Key: strings.Split(setting, "."),
@@ -58,7 +59,8 @@ func (o *output) raiseSkillBudget() {
 	}
 }
 
-// noteSharedNames notes each skill and command with one name, if the agent lists both kinds together.
+// noteSharedNames notes each skill that has the same name as a command, if the agent keeps skills and commands in one
+// list and so loads only one of the two.
 func (o *output) noteSharedNames() {
 	if !o.Agent.Skills.List.HasCommands {
 		return

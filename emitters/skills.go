@@ -58,10 +58,10 @@ func (s *SkillSection) check(c *definitionCheck) {
 	}
 }
 
-// Defect is a definition's name for one Flaw.
+// Defect is the name by which a definition refers to one Flaw of a SKILL.md, such as "no-name".
 type Defect string
 
-// defects is in the order of the bits of Flaw.
+// defects names the bits of Flaw: defects[i] is the flaw 1<<i.
 var defects = []Defect{
 	"byte-order-mark", "text-above", "loose-yaml", "no-name", "other-name", "no-description", "unquoted-colon",
 }
@@ -82,7 +82,8 @@ func (s *SkillSection) Rejected() (flaws Flaw) {
 // Strict has the flaws that an agent rejects if it follows the skill format strictly.
 const Strict = BOM | LateFront | NotYAML | NoName | OtherName | NoDescription
 
-// skillLimits is what a copy of a skill must suit: the limits of all the agents that read it.
+// skillLimits combines the limits of all the agents that read one directory of skills. Every skill written there must
+// be within them.
 type skillLimits struct {
 	names              NameLimits
 	rejected           Flaw
@@ -150,7 +151,8 @@ func (r *run) skills() {
 			var e generations.Entry
 			for _, by := range at {
 				o, wanted := r.outputs[by.target], w.of[by.target]
-				// The readers of a place nearly always want the same version, which is adapted only once.
+				// The targets that read one place nearly always want the same version of the skill, so reuse the entry
+				// from the previous target if they do.
 				if original == nil || original.Tree != wanted.Tree || original.Hidden != wanted.Hidden {
 					original = wanted
 					skill := *wanted
@@ -170,8 +172,8 @@ func (r *run) skills() {
 	}
 }
 
-// skillNameLimits returns the limits on a skill's name for each destination of a routing. An agent that finds
-// two copies can merge them only if they have one name, so the limits of linked destinations add up.
+// skillNameLimits returns the limits on a skill's name for each destination of a routing. An agent that finds two
+// copies loads just one only if both have the same name. So destinations with a common reader get the same limits.
 func skillNameLimits(
 	routed *routing, candidates [][]candidate, limits map[generations.Path]*skillLimits,
 ) (all []NameLimits) {
@@ -185,10 +187,11 @@ func skillNameLimits(
 	return all
 }
 
-// listedName is the name by which most agents list a skill.
+// listedName is the name by which most agents list a skill: the one in its front matter, or else its directory's.
 func (s *Skill) listedName() string { return cmp.Or(s.Declared, s.Name) }
 
-// checkSkillNames refuses two skills with one name in their front matter, of which most agents load only one.
+// checkSkillNames fails the build if two skills have the same listedName, since most agents would load only one of
+// them.
 func (o *output) checkSkillNames() {
 	first := make(map[string]*Skill, len(o.setup.Skills))
 	for i := range o.setup.Skills {
@@ -204,7 +207,8 @@ func (o *output) checkSkillNames() {
 	}
 }
 
-// adaptedSkillNames adapts to the limits of all targets, so that a skill has only one other name.
+// adaptedSkillNames chooses a replacement for each skill's name that some target refuses. The replacement is within the
+// limits of all targets, so that a skill has the same replacement in every agent that needs one.
 func (r *run) adaptedSkillNames() adaptedNames {
 	var limits NameLimits
 	var files, declared []string
@@ -219,8 +223,8 @@ func (r *run) adaptedSkillNames() adaptedNames {
 	return adaptNames(limits, files, declared)
 }
 
-// adaptSkill returns a skill's tree as it must be in a directory with these limits, given the names of the copy's
-// directory and in its front matter. It reads nothing if nothing has to change.
+// adaptSkill returns a skill's tree, changed to be within limits. dirName is the name of the copy's directory, and
+// declared is the name for its front matter. It reads no file if nothing has to change.
 func (r *run) adaptSkill(skill *Skill, dirName, declared string, limits *skillLimits) (content.Hash, error) {
 	flaws := skill.Flaws &^ OtherName
 	if declared != "" && declared != dirName {

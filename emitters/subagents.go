@@ -80,7 +80,7 @@ func (r *run) subagents() {
 	}
 	wanted := (*output).enforceableSubagents
 	deliver(r, Subagents, r.allCandidates(Subagents), wanted, func(item string, at destination, of []*Subagent) {
-		// Agents that share a file get it in the form of the first.
+		// If several agents read this file, it is written in the format of the first of them.
 		by := at[0]
 		o, s := r.outputs[by.target], of[by.target]
 		d := &o.Agent.Subagents
@@ -103,7 +103,8 @@ func (s *Subagent) listedName() string {
 	return cmp.Or(frontmatter.Document{Fields: s.Front}.Text("name"), s.Name)
 }
 
-// nameLimits adds to the agent's limits that a name from the front matter must be fit for a file.
+// nameLimits returns the limits on a subagent's name. Unless the agent takes files verbatim, the name from the front
+// matter becomes the file's name, so it must also be safe as a file name.
 func (d *SubagentDialect) nameLimits() NameLimits {
 	if d.Verbatim {
 		return d.Names
@@ -111,7 +112,7 @@ func (d *SubagentDialect) nameLimits() NameLimits {
 	return d.Names.And(NameLimits{Punctuation: "-_", MaxLength: 200})
 }
 
-// subagentFile returns the text of the file for a subagent that the agent is to list by name.
+// subagentFile returns the text of a subagent's file for the target. name is the name that the agent will list it by.
 func (o *output) subagentFile(item, name string, s *Subagent) []byte {
 	d := &o.Agent.Subagents
 	if d.Verbatim {
@@ -167,8 +168,8 @@ func verbatim(p *Prose, name string, rejected Flaw) []byte {
 	return frontmatter.Render(parsed.Fields.Merge(p.Native), parsed.Body)
 }
 
-// withKeptKeys adds to front the source's keys that the agent keeps, and then the native keys. It notes each other
-// key of the source, unless the caller has translated that key.
+// withKeptKeys adds to front the keys of p's front matter that are in keeps, and then p's native keys. A note names the
+// keys that are lost, except those in translated, which the caller has dealt with.
 func (o *output) withKeptKeys(item string, front value.Object, p *Prose, keeps, translated []string) value.Object {
 	var lost []string
 	for _, f := range p.Front {

@@ -5,22 +5,22 @@ import (
 	"strings"
 )
 
-// Cell says how an agent takes one feature.
+// Cell says how an agent takes one feature. It is one cell of the table of agents and features.
 type Cell struct {
 	Feature Feature
 	// User and Project name the place of first choice, and are "" where the
 	// agent does not take the feature.
 	User, Project string
-	// Strategies lists the ways that a source may ask for in user scope.
+	// Strategies lists the strategies that a source may choose for the feature in a user's home.
 	Strategies []Strategy
-	// Verified is set if this was seen in the real client, and not only in its docs.
+	// Verified is set if a test with the real agent showed that it loads the feature.
 	Verified bool
 }
 
 // Supported reports whether the agent takes the feature in any scope.
 func (c Cell) Supported() bool { return c.User != "" || c.Project != "" }
 
-// Support returns a cell for each of Features, with the paths on an operating system.
+// Support returns a cell for each of Features. Its paths are those on system, which is named as in runtime.GOOS.
 func (a *Agent) Support(system string) []Cell {
 	user := Target{Agent: a, Home: a.Home.On(system).Standard}
 	project := Target{Agent: a, Home: a.Project.Home, Project: true}

@@ -36,10 +36,11 @@ func (s Syntax) check(c *definitionCheck, key string) {
 	}
 }
 
-// Dollars is the syntax ${NAME} and $NAME.
+// Dollars returns the syntax in which both ${NAME} and $NAME refer to a variable.
 func Dollars() Syntax { return Syntax{Open: "${", Close: "}", Bare: true} }
 
-// Expands reports whether the agent would take some of text for a reference.
+// Expands reports whether the agent would treat some part of text as a variable or other special syntax, and not
+// literally.
 func (s Syntax) Expands(text string) bool {
 	if s.Open != "" && strings.Contains(text, s.Open) || s.Shell == shellWord && needsQuotes(text) {
 		return true
@@ -52,8 +53,8 @@ func (s Syntax) Expands(text string) bool {
 	return slices.ContainsFunc(s.Special, func(special string) bool { return strings.Contains(text, special) })
 }
 
-// write returns the string that the agent reads as text, if there is one. The
-// home is named by its variable where its path could be misread.
+// write returns text in the agent's syntax, or false if the syntax cannot express it. If the agent expands $NAME, the
+// user's home is written as the variable HOME, because the agent would expand a "$" in the home's path.
 func (s Syntax) write(text Text) (string, bool) {
 	if s.Bare {
 		text = homeAsVariable(text)
@@ -88,12 +89,13 @@ func (s Syntax) write(text Text) (string, bool) {
 	return out, true
 }
 
-// isPlainDefault reports whether an agent and a source both take a default as it is. It may contain {home}.
+// isPlainDefault reports whether a variable's default needs no escaping in an agent's file or in a source. It has no
+// "$", "{" or "}", apart from "{home}".
 func isPlainDefault(text string) bool {
 	return !strings.ContainsAny(strings.ReplaceAll(text, "{home}", ""), "${}")
 }
 
-// Reading is one of an agent's strings, read back.
+// Reading is a string of an agent's file, translated back into the syntax of a source.
 type Reading struct {
 	// Source is the string as a source writes it, with {env:NAME}.
 	Source string

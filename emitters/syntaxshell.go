@@ -18,7 +18,7 @@ const (
 // Choices lists the ways.
 func (ShellInput) Choices() []string { return choices(shellWord, hereDocument) }
 
-// escape returns the string from which the shell gets just this text.
+// escape quotes or escapes text so that a shell which reads it in this way gets text unchanged.
 func (in ShellInput) escape(text string) string {
 	switch {
 	case in == hereDocument:

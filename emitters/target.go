@@ -14,7 +14,7 @@ import (
 // facts that affect its build.
 type Target struct {
 	Agent *Agent
-	// Home is written as an entry's path is.
+	// Home is the agent's config directory, such as "~/.claude", or ".claude" in a project.
 	Home generations.Path
 	// Custom is set for any home but the agent's standard one.
 	Custom   bool
@@ -23,29 +23,31 @@ type Target struct {
 	// Skipped is set for an agent that is not installed.
 	Skipped bool
 
-	// Instead maps a path to the path that the agent really uses: the file's Alternative if that exists, or the place
-	// of another agent if the path is a link to that place.
+	// Instead maps a path to the one that the agent really uses on this machine. That is the file's
+	// Document.Alternative if that exists, or another agent's place if the path is a symlink to that place.
 	Instead map[generations.Path]generations.Path
 	// OwnText holds what the agent's files of instructions have outside cinch's blocks, by path.
 	OwnText map[generations.Path]OwnText
-	// Imported has the files of instructions that OwnText imports.
+	// Imported is true for each file of instructions, such as AGENTS.md, that the user's own text already imports.
 	Imported map[generations.Path]bool
-	// NestedBytes is the most bytes that the instructions in a project's subdirectories add to those at its root, in
-	// any one directory. It is set only for an agent that limits their size.
+	// NestedBytes is the size of the instructions in a project's subdirectories that the agent loads on top of those at
+	// the root, in the working directory where that size is largest. It is set only for an agent that limits the size.
 	NestedBytes int
 	// OwnSettings has, by dotted key, the user's values of the agent's FileNamesSetting and ExcludesSetting.
 	OwnSettings map[string]value.JSON
-	// UserHome is the absolute path of "~", which the user's patterns may contain. It is "" in a project.
+	// UserHome is the absolute path of "~", which is needed to match the patterns of ExcludesSetting. It is "" in a
+	// project.
 	UserHome string
 	// Closed holds the places that a CompatFlag stops the agent from reading.
 	Closed map[FeaturePath]bool
-	// HookStrategy is how the target takes hooks on this machine unless the source says; "" is its first way.
+	// HookStrategy is the strategy for hooks on this machine, if the source chooses none. "" means the first one in the
+	// agent's definition.
 	HookStrategy Strategy
 	// UsersPlugins lists, as NAME@MARKETPLACE, the plugins that the user installed and has turned on.
 	UsersPlugins []string
-	// PolicyRules lists the user's own shell rules, for an agent that decides by priority.
+	// PolicyRules lists the user's own shell rules, for an agent whose rules have the form PermissionPolicy.
 	PolicyRules []hook.PolicyRule
-	// PluginDenies lists the deny rules for the shell that the user's plugins have, for such an agent.
+	// PluginDenies lists the deny rules for the shell in the user's plugins, also only for PermissionPolicy.
 	PluginDenies []PluginDeny
 }
 
@@ -53,7 +55,7 @@ type Target struct {
 type OwnText struct {
 	// Text has LF line ends.
 	Text string
-	// Linked is set if the file is a symlink. It may then be the source's own file.
+	// Linked is set if the file is a symlink. The link may lead to a file of the source, so Text may be the source's.
 	Linked bool
 	// InLinkedDir is set if a directory on the way to the file is a symlink, as stow makes them.
 	InLinkedDir bool
@@ -77,7 +79,7 @@ func (t *Target) ID() string {
 	return t.Agent.ID
 }
 
-// Scope is where the agent looks in this target.
+// Scope returns the agent's places for a project if the target is a project, and its places for a user otherwise.
 func (t *Target) Scope() *Scope {
 	if t.Project {
 		return &t.Agent.Project
@@ -85,8 +87,8 @@ func (t *Target) Scope() *Scope {
 	return &t.Agent.User
 }
 
-// Path resolves a path of the agent's definition to an entry's path, or to "" if
-// this target does not read it. A "*" stays.
+// Path resolves a path of the agent's definition for this target: "skills" becomes "~/.claude/skills". It returns "" if
+// the target does not read the path. It does not replace "*".
 func (t *Target) Path(p DefinedPath) generations.Path {
 	if moved, ok := t.Agent.Home.Moved[p]; ok && t.Custom {
 		p = moved
@@ -109,7 +111,7 @@ func (t *Target) AllPlaces(f Feature) []Place {
 	})
 }
 
-// Places is AllPlaces without those that are ReadOnly: the places that matter to a build.
+// Places is like AllPlaces, but leaves out the ReadOnly places, which a build ignores.
 func (t *Target) Places(f Feature) []Place {
 	return without(t.AllPlaces(f), func(place *Place) bool { return place.ReadOnly })
 }
@@ -124,7 +126,8 @@ func without[T any](list []T, matches func(*T) bool) []T {
 	return slices.Clip(list)
 }
 
-// MayCreate reports whether serving the target may create another agent's home, which then counts as installed.
+// MayCreate reports whether cinch may create the directory home while it writes this target's files. If so, the agent
+// whose home that is counts as installed.
 func (t *Target) MayCreate(home generations.Path) bool {
 	return t.Home == home || slices.ContainsFunc(Features, func(f Feature) bool {
 		return slices.ContainsFunc(t.Places(f), func(p Place) bool {
@@ -148,8 +151,8 @@ func InValue(entryPath generations.Path) string {
 // BundlePrefix starts every Bundle.
 const BundlePrefix = "cinch-"
 
-// Bundle is the name of the files, directories and plugins that are wholly an
-// owner's. No two owners have the same.
+// Bundle returns the name of the files, directories and plugins that cinch generates for one owner alone, such as
+// "cinch-dotfiles". If the owner's name had to be changed to suit a file name, a hash keeps the result unique.
 func Bundle(owner string) string {
 	safe := fileSafe(owner)
 	if safe != owner {
