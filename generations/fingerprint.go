@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"cinch/generations/content"
 )
 
@@ -38,6 +40,28 @@ func FingerprintOf(e *Entry, from content.Provider) (_ Fingerprint, err error) {
 	})
 	if e.Kind == Block {
 		fingerprint.Lines = strings.Join(lineMarks(text), " ")
+	}
+	return fingerprint, err
+}
+
+// rememberedFingerprint is FingerprintOf through the cache of a fresh build, so that a build reads only the files that
+// have changed.
+func rememberedFingerprint(e *Entry, from content.Provider) (fingerprint Fingerprint, err error) {
+	set, isFresh := from.(*content.Set)
+	if !isFresh || e.Content.IsZero() {
+		return FingerprintOf(e, from)
+	}
+	// Raise the number whenever withoutLayout or lineMarks changes its result.
+	topic := fmt.Sprint("fingerprint 1 ", e.Kind, e.Exec, e.Path.Ext())
+	memo, err := set.Cache.Memo(topic, e.Content, func() ([]byte, error) {
+		taken, err := FingerprintOf(e, from)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(taken)
+	})
+	if err == nil {
+		err = json.Unmarshal(memo, &fingerprint)
 	}
 	return fingerprint, err
 }

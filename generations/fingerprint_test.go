@@ -28,6 +28,13 @@ func TestLayoutOfMarkdownIsIgnored(t *testing.T) {
 		{"```js\nf(a < 0.5)\n```\n", "```js\nf(a > 0.5)\n```\n", false},
 		{"```js\nf(0.5)\n```\n", "```js\nf(0.05)\n```\n", false},
 		{"```yaml\na:\n  b: 1\nc: 2\n```\n", "```yaml\na:\n  b: 1\n  c: 2\n```\n", false},
+		{"```json\n[\"1.20.3\"]\n```\n", "```json\n[\"1.2.3\"]\n```\n", false},
+		{"```json\n[1,23]\n```\n", "```json\n[12,3]\n```\n", false},
+		{"```js\nf('rm /tmp/x')\n```\n", "```js\nf('rm / tmp/x')\n```\n", false},
+		{"```js\nf(/\\d+/)\n```\n", "```js\nf(/d+/)\n```\n", false},
+		{"```css\na > b {}\n```\n", "```css\na b {}\n```\n", false},
+		{"```yaml\npython: '3.10'\n```\n", "```yaml\npython: '3.1'\n```\n", false},
+		{"Pass `--dry_run`\n", "Pass `--dry-run`\n", false},
 		{"No, delete it\n", "No delete it\n", false},
 	} {
 		before, after := withoutLayout("a.md", []byte(test.before)), withoutLayout("a.md", []byte(test.after))

@@ -23,7 +23,8 @@ func Encode[T any](state *T) ([]byte, error) { return EncodeEntries(state, 0) }
 func EncodeEntries[T any](state *T, entries int, options ...json.Options) ([]byte, error) {
 	const perEntry = 288
 	data := bytes.NewBuffer(make([]byte, 0, 4096+entries*perEntry))
-	err := json.MarshalWrite(data, state, append(options, json.Deterministic(true), jsontext.AllowDuplicateNames(true))...)
+	options = append(options, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
+	err := json.MarshalWrite(data, state, options...)
 	return append(data.Bytes(), '\n'), err
 }
 

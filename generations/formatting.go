@@ -3,6 +3,7 @@ package generations
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,33 +12,38 @@ import (
 	"cinch/internal/blocks"
 )
 
-// withoutLayout returns a file's text without the details that a formatter such as Prettier may change, such as white
-// space and quotation marks. A file of a type that Prettier does not format, such as Python, is returned unchanged.
+// withoutLayout drops from a file's text what formatters such as Prettier choose for themselves, so that the text
+// gives the same result before and after formatting. A file that Prettier leaves alone, such as Python, stays as it is.
 func withoutLayout(name Path, data []byte) []byte {
-	if strip := layoutStripper(strings.TrimPrefix(name.Ext(), ".")); strip != nil {
-		return []byte(strip(string(data)))
+	if text, isFormatted := stripLayout(strings.TrimPrefix(name.Ext(), "."), string(data), 0); isFormatted {
+		return []byte(text)
 	}
 	return data
 }
 
-// layoutStripper returns the function that removes formatting from text in a language, or nil if Prettier does not
-// format that language. language is a file's extension ("js"), or the name after a Markdown code fence ("javascript").
-func layoutStripper(language string) func(string) string {
+// stripLayout drops the layout of a text, and reports whether Prettier formats its language. A language is named by a
+// file's extension, or as after a Markdown fence. depth counts the fences around the text.
+func stripLayout(language, text string, depth int) (_ string, isFormatted bool) {
+	const maxDepth = 4
 	switch strings.ToLower(language) {
 	case "md", "mdc", "mdx", "markdown":
-		return markdownWithoutLayout
+		if depth < maxDepth {
+			return markdownWithoutLayout(text, depth), true
+		}
 	case "yaml", "yml":
-		return yamlWithoutLayout
+		return yamlWithoutLayout(text), true
 	case "json", "jsonc", "json5", "graphql", "gql", "js", "mjs", "cjs", "jsx", "javascript",
 		"ts", "mts", "cts", "tsx", "typescript":
-		return codeWithoutLayout
-	case "html", "htm", "vue", "css", "scss", "less", "hbs", "handlebars":
-		return markupWithoutLayout
+		return codeWithoutLayout(text), true
+	case "css", "scss", "less":
+		return tokensOf(strings.ToLower(text)), true
+	case "html", "htm", "vue", "hbs", "handlebars":
+		return tokensOf(closingTag().ReplaceAllString(strings.ToLower(text), " ")), true
 	}
-	return nil
+	return text, false
 }
 
-func markdownWithoutLayout(text string) string {
+func markdownWithoutLayout(text string, depth int) string {
 	var front string
 	if before, after, closed := strings.Cut(text, "\n---\n"); closed && strings.HasPrefix(text, "---\n") {
 		front, text = yamlWithoutLayout(before), after
@@ -45,11 +51,8 @@ func markdownWithoutLayout(text string) string {
 	prose, code := blocks.SplitCode(text)
 	parts := []string{front, proseWithoutLayout(prose)}
 	for _, one := range code {
-		strip := layoutStripper(one.Language)
-		if strip == nil {
-			strip = withoutBlankSpace
-		}
-		if stripped := strip(one.Text); stripped != "" {
+		stripped, _ := stripLayout(one.Language, one.Text, depth+1)
+		if stripped = withoutBlankSpace(stripped); stripped != "" {
 			parts = append(parts, one.Language, stripped)
 		}
 	}
@@ -67,71 +70,91 @@ func withoutBlankSpace(text string) string {
 	return kept.String()
 }
 
-// listMark matches the indentation, ">" marks and list number at the start of a Markdown line. Formatters add ">" to
-// the lines of a quote, and renumber lists.
-var listMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[\s>]*(\d+[.)] )?`) })
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
-// proseMarks makes equivalent Markdown equal: *a* and _a_ both become -a-, and 'a' becomes "a". It also removes
-// backslashes, the "|" of tables, and code fences.
-var proseMarks = strings.NewReplacer("*", "-", "_", "-", "'", `"`, `\`, "", "|", " ", "```", " ")
+// lineStart matches the marks of quotes and the number of a list item at the start of a line. It matches a fence too.
+var lineStart = pattern("^[\\s>]*(\\d+[.)] |```+\\s*$)?")
 
-// proseWithoutLayout reduces Markdown to its words. It ignores white space, bullets, horizontal rules, list numbers,
-// the "|" of tables, backslashes, and which characters mark emphasis and quotations.
+// proseMarks gives one spelling to the emphasis, quotation marks and escapes of Markdown, and drops a table's bars.
+var proseMarks = strings.NewReplacer("*", "-", "_", "-", "'", `"`, `\`, "", "|", " ")
+
+// proseWithoutLayout drops white space, bullets, horizontal rules, the numbers of lists, the bars of tables, and the
+// choice of emphasis, quotation marks and escapes. Inline code stays as it is, apart from its white space.
 func proseWithoutLayout(prose string) string {
-	var words []string
-	for word := range strings.FieldsSeq(proseMarks.Replace(listMark().ReplaceAllString(prose, " "))) {
-		if strings.Trim(word, ":-+`") != "" {
-			words = append(words, word)
+	var lines strings.Builder
+	for line := range strings.Lines(prose) {
+		lines.WriteString(" " + line[len(lineStart().FindString(line)):])
+	}
+	isOnlyMarks := func(word string) bool { return strings.Trim(word, ":-+") == "" }
+	prose = blocks.ReplaceInProse(lines.String(), func(stretch string) string {
+		words := slices.DeleteFunc(strings.Fields(proseMarks.Replace(stretch)), isOnlyMarks)
+		return " " + strings.Join(words, " ") + " "
+	})
+	return strings.Join(strings.Fields(prose), " ")
+}
+
+// closingTag matches what formatters add or move to close an HTML element.
+var closingTag = pattern(`</[a-z0-9]+\s*>|/?>`)
+
+// token matches a number, a word, or any other character but white space and the marks that formatters add and drop.
+var token = pattern(`0[xX][[:xdigit:]]+|\d*\.\d+(\.\d+)*|\w+|[^\s,;()'"]`)
+
+// tokensOf returns the tokens of code with one space between them, and with one spelling of each number.
+func tokensOf(code string) string {
+	tokens := token().FindAllString(code, -1)
+	for i, one := range tokens {
+		if strings.HasPrefix(strings.ToLower(one), "0x") {
+			tokens[i] = strings.ToLower(one)
+		} else if len(one) > 1 && strings.Count(one, ".") == 1 {
+			tokens[i] = strings.TrimSuffix(strings.Trim(one, "0"), ".") // .50 and 0.5 are the same
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.Join(tokens, " ")
 }
 
-// respelledNumber matches a number that a formatter may spell differently: 0xFF as 0xff, or .50 as 0.5.
-var respelledNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[[:xdigit:]]+|\d*\.\d+`) })
+// stringOrComment matches a string of one line. It also matches a comment, and a regular expression after "(" or "=",
+// since a quotation mark in those starts no string.
+var stringOrComment = pattern(`//.*|/\*(?s:.*?)\*/|[(=]\s*/(\\.|[^*/\\\n])(\\.|[^/\\\n])*/|` +
+	`"(\\.|[^"\\\n])*"|\B'(\\.|[^'\\\n])*'`)
 
-// codeMarks removes the punctuation that formatters add to code or take out of it. {" "} is a space in JSX.
-var codeMarks = strings.NewReplacer(",", "", ";", "", "(", "", ")", "", "'", "", `"`, "", `\`, "", `{" "}`, "")
+// unionBar drops the bar that formatters put before the first type of a union, and JSX's explicit space.
+var unionBar = strings.NewReplacer("= |", "=", ": |", ":", "< |", "<", "{ } ", "")
 
+// codeWithoutLayout is tokensOf for JSON, JavaScript and the like. It keeps the text of strings exactly, apart from
+// their kind of quotation marks.
 func codeWithoutLayout(code string) string {
-	code = respelledNumber().ReplaceAllStringFunc(code, func(number string) string {
-		if strings.HasPrefix(number, "0x") {
-			return strings.ToLower(number)
+	var texts strings.Builder
+	for _, found := range stringOrComment().FindAllString(code, -1) {
+		// A formatter adds or drops the quotation marks around a key that is one word.
+		isString, text := found[0] == '"' || found[0] == '\'', found[1:len(found)-1]
+		if isString && text != " " && tokensOf(text) != text {
+			fmt.Fprintln(&texts, escapedQuotes.Replace(text))
 		}
-		return strings.TrimSuffix(strings.Trim(number, "0"), ".")
-	})
-	code = strings.Join(strings.Fields(codeMarks.Replace(code)), "")
-	return strings.NewReplacer("=|", "=", ":|", ":", "<|", "<").Replace(code) // Prettier may write "T = | A | B"
+	}
+	return unionBar.Replace(tokensOf(escapedQuotes.Replace(code))) + "\n" + texts.String()
 }
 
-// closingTag matches an HTML closing tag, or the "/>" or ">" that ends a tag. Formatters add such tags and slashes.
-var closingTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</[a-z0-9]+>|/>|>`) })
+var escapedQuotes = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `\'`, `'`)
 
-// markupWithoutLayout removes formatting from HTML and CSS. It ignores case, because formatters change the case of
-// names and colours.
-func markupWithoutLayout(text string) string {
-	return closingTag().ReplaceAllString(codeWithoutLayout(strings.ToLower(text)), "")
-}
-
-// yamlWithoutLayout removes formatting from YAML. That removes the indentation, which has a meaning in YAML, so it
-// appends a description of how the values are nested.
+// yamlWithoutLayout returns the tokens of a text, which include its comments, and then its values with their nesting.
 func yamlWithoutLayout(text string) string {
-	words := codeWithoutLayout(strings.ReplaceAll(text, "---", ""))
+	var out strings.Builder
+	out.WriteString(tokensOf(escapedQuotes.Replace(strings.ReplaceAll(text, "---", ""))))
+	var describe func(*yaml.Node)
+	describe = func(node *yaml.Node) {
+		out.WriteString("(" + strings.Join(strings.Fields(node.Value), " "))
+		for _, child := range node.Content {
+			describe(child)
+		}
+		out.WriteString(")")
+	}
 	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if documents.Decode(&document) != nil {
-			return words
+			return out.String()
 		}
-		words += shapeOf(&document)
+		describe(&document)
 	}
-}
-
-// shapeOf describes how YAML nodes are nested, with a pair of parentheses for each node: [a, [b, c]] gives
-// "(()(()()))".
-func shapeOf(node *yaml.Node) string {
-	var inner strings.Builder
-	for _, child := range node.Content {
-		inner.WriteString(shapeOf(child))
-	}
-	return fmt.Sprintf("(%s)", inner.String())
 }

@@ -58,7 +58,8 @@ func (p *putter) writeDirectory(dir string, links []link) error {
 // that the directory is written again.
 func (p *putter) isComplete(dir string, links []link) bool {
 	manifest, err := disk.ReadFile(dir+"/"+manifestName, MaxStateFile)
-	return err == nil && bytes.Equal(manifest, p.Generation.encoded().text) && !slices.ContainsFunc(links, func(l link) bool {
+	hasManifest := err == nil && bytes.Equal(manifest, p.Generation.encoded().text)
+	return hasManifest && !slices.ContainsFunc(links, func(l link) bool {
 		target, err := os.Readlink(dir + "/" + l.path)
 		return err != nil || target != l.target()
 	})

@@ -81,7 +81,7 @@ func (m *Manifest) addReceipt(from content.Provider) (content.Provider, error) {
 			continue
 		}
 		seen[identity] = true
-		fingerprint, err := FingerprintOf(&e, from)
+		fingerprint, err := rememberedFingerprint(&e, from)
 		if err != nil {
 			return nil, fmt.Errorf("read %s for the receipt: %w", e.Item, err)
 		}

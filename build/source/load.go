@@ -23,7 +23,7 @@ type loader struct {
 }
 
 func newLoader(opts Options) *loader {
-	s := &Source{Contents: &content.Set{}, find: opts.Find, format: newFormat(opts.Agents)}
+	s := &Source{Contents: &content.Set{Cache: opts.Cache}, find: opts.Find, format: newFormat(opts.Agents)}
 	s.library = &library{
 		inputs: map[string]pathInfo{}, pluginInputs: map[string]Input{}, cache: opts.Cache, contents: s.Contents,
 		results: map[readKey]readResult{}, skills: map[string]skillFacts{}, found: map[string]map[string]bool{},

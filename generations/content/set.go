@@ -41,6 +41,9 @@ func Read(p Provider, tree Hash, f File) ([]byte, error) {
 // of the source are only pointed to, and read when somebody needs them. It is
 // safe for concurrent use, and its zero value is ready.
 type Set struct {
+	// Cache remembers what is derived from the content. It may be nil.
+	Cache *Cache
+
 	data  sync.Map // Hash to []byte
 	paths sync.Map // Hash to the path of a file outside any tree
 	trees sync.Map // Hash to treeSource
