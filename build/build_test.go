@@ -114,7 +114,7 @@ func TestTranslations(t *testing.T) {
 			"gemini", subagent("tools: Read, Bash(git *), mcp__docs__find, Edit\ndisallowedTools: Edit"),
 			"tools:\n  - \"read_file\"\n  - \"mcp_docs_find\"\n---",
 		},
-		{"gemini", subagent("tools: Read, Bash(git *)"), "nothing that grants just Bash(git *)"},
+		{"gemini", subagent("tools: Read, Bash(git *)"), "no tool that matches Bash(git *)"},
 		{"qwen", subagent("disallowedTools: Bash(rm *)"), "disallowedTools:\n  - \"run_shell_command\""},
 		{"opencode", subagent("disallowedTools: Write"), "permission:\n  edit: \"deny\"\n---"},
 		{
@@ -302,7 +302,8 @@ func TestProjectInstructions(t *testing.T) {
 			}
 		}
 		if fmt.Sprint(got) != fmt.Sprint(c.want) || render().ID() != g.ID() {
-			t.Errorf("%v with %q: got %q; the same id afterwards: %t", c.agents, c.existing, got, render().ID() == g.ID())
+			t.Errorf("%v with %q: got %q; the same id afterwards: %t",
+				c.agents, c.existing, got, render().ID() == g.ID())
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (r *run) real(path generations.Path) string {
 	if r.realPaths[path] == "" {
 		real, _ := r.resolver.Path(r.site.Abs(path))
-		if r.resolver.Behind(real) != "" {
+		if r.resolver.LinkTarget(real) != "" {
 			real = realPath(real)
 		}
 		r.realPaths[path] = real

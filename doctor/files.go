@@ -168,7 +168,7 @@ func (c *checker) checkInstructions(h *homes.Home) {
 	limits := &h.Agent.Instructions
 	names, user := emitters.FileNames(h.OwnSettings[limits.FileNamesSetting]), c.userHome(h)
 	for _, t := range h.Loaded(emitters.Instructions) {
-		text := c.read(h, t.Path)
+		text, abs := c.read(h, t.Path), generations.Path(c.site.Abs(t.Path))
 		switch hider := h.Path(t.Place.HiddenBy); {
 		case hider != "" && h.Type(hider) == disk.Regular && h.HasOwnText(hider):
 			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
@@ -178,7 +178,7 @@ func (c *checker) checkInstructions(h *homes.Home) {
 			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
 				fmt.Sprintf("%s is not read, because the setting %s does not name it", t.Path, limits.FileNamesSetting),
 				"add its name to that setting, or move its text into "+names[0])
-		case h.Excludes(t.Path) || h.Project && user != nil && user.Excludes(generations.Path(c.site.Abs(t.Path))):
+		case h.Excludes(abs) || h.Project && user != nil && user.Excludes(abs):
 			c.add(HiddenInstructions, Warn, h.ID(), t.Path,
 				fmt.Sprintf("%s is not read, because the setting %s matches it", t.Path, limits.ExcludesSetting),
 				"if the agent should read it, narrow that setting")

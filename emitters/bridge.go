@@ -112,7 +112,7 @@ func (h *hookOutput) bridge() []byte {
 		}
 	}
 	for _, b := range h.bindings {
-		if b.isMatcher() {
+		if b.isRulesHook() {
 			data.Matcher = h.command(b)
 			continue
 		}

@@ -95,7 +95,7 @@ func (d decoder) decode(id toml.ID, to reflect.Value) {
 	case t.Kind() == reflect.Int && kind == toml.Integer:
 		number, _ := d.tree.Integer(id) // the parser has checked it
 		if to.SetInt(number); number < 0 || number > math.MaxInt32 {
-			d.fail(d.key(id), "must be %s", TypeName(t))
+			d.fail(d.key(id), "must be %s to %d", TypeName(t), math.MaxInt32)
 		}
 	default:
 		d.fail(d.key(id), "must be %s", TypeName(t))

@@ -29,10 +29,10 @@ func (o *output) excludes(path generations.Path) bool {
 func (t *Target) matchesAny(patterns value.JSON, path generations.Path) bool {
 	// A project's build does not know where the project is on disk, so it makes up a root. A pattern such as
 	// "**/CLAUDE.md" then matches, and a pattern with the project's real path does not.
-	site := generations.Site{Home: cmp.Or(t.UserHome, "/home"), Project: "/project"}
+	site := generations.Site{Home: cmp.Or(t.UserHome, "/home"), Project: "/unknown-root"}
 	items, _ := value.AsArray(patterns)
 	return slices.ContainsFunc(items, func(pattern value.JSON) bool {
-		return doublestar.MatchUnvalidated(value.Text(pattern), site.Abs(path))
+		return doublestar.MatchUnvalidated(site.Expand(value.Text(pattern)), site.Abs(path))
 	})
 }
 

@@ -159,7 +159,7 @@ func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
 	guards.Missing = o.missingGuards(bindings)
 	for _, b := range bindings {
 		switch {
-		case b.event != d.Events[hook.BeforeTool] && !slices.Contains(d.DecidingEvents, b.event), b.isMatcher():
+		case b.event != d.Events[hook.BeforeTool] && !slices.Contains(d.DecidingEvents, b.event), b.isRulesHook():
 		case b.line == "" || !b.adapted && !d.NoAdapter:
 			guards.Untried = append(guards.Untried, b.itemName())
 		default:

@@ -28,10 +28,10 @@ type binding struct {
 	alsoRunBy []*output
 }
 
-func (b *binding) isMatcher() bool { return b.adapted && b.line == "" }
+func (b *binding) isRulesHook() bool { return b.adapted && b.line == "" }
 
 func (b *binding) itemName() string {
-	if b.isMatcher() {
+	if b.isRulesHook() {
 		return string(Permissions)
 	}
 	return Hooks.Item(b.Name)
@@ -170,7 +170,7 @@ func (o *output) setToolMatcher(b *binding) bool {
 func (o *output) timeout(b *binding) time.Duration {
 	limits, timeout := o.Agent.Hooks.Timeout, b.Timeout
 	switch {
-	case b.isMatcher():
+	case b.isRulesHook():
 		timeout = hook.RulesTimeout
 	case b.adapted:
 		timeout = hook.Hook{Timeout: timeout}.AgentTimeout()

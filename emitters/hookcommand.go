@@ -14,7 +14,7 @@ const HookWrapper = "cinch-hook"
 // command returns the shell command that is written into the agent's file for a binding.
 func (h *hookOutput) command(b *binding) string {
 	switch {
-	case b.isMatcher():
+	case b.isRulesHook():
 		return h.AdapterLocation(h.run.bundle).RulesCommand()
 	case b.adapted:
 		return h.AdapterLocation(h.run.bundle).HookCommand(b.forAdapter())
@@ -61,7 +61,7 @@ func (h *hookOutput) addAdapterFiles() {
 	var origins []generations.Origin
 	item := Permissions
 	for _, b := range h.bindings {
-		if b.adapted && !b.isMatcher() {
+		if b.adapted && !b.isRulesHook() {
 			origins, item = append(origins, b.Origin), Hooks
 			h.recordOrigins(b.itemName(), b.Origin)
 		}

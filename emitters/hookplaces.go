@@ -178,7 +178,7 @@ func (h *hookOutput) addElements() {
 		if d.Trust != nil && !h.Project {
 			e.DisabledBy = h.resolveDisableRules(d.Trust.DisableRule(InValue(e.Path), b.event, generations.Position))
 		}
-		if b.isMatcher() { // the matcher's item is "permissions", so the hooks' DisabledBy would miss it
+		if b.isRulesHook() { // the matcher's item is "permissions", so the hooks' DisabledBy would miss it
 			e.DisabledBy = append(e.DisabledBy, h.resolveDisableRules(d.DisabledBy...)...)
 		}
 		for _, o := range append(b.alsoRunBy, h.output) {
@@ -209,7 +209,7 @@ func (h *hookOutput) addWholeFile() {
 	for _, skill := range h.hiddenSkills {
 		origins = append(origins, skill.Origin)
 	}
-	if len(h.bindings) == 0 || h.bindings[0].isMatcher() {
+	if len(h.bindings) == 0 || h.bindings[0].isRulesHook() {
 		item = string(Permissions)
 	}
 	e := h.run.file(item, h.at.path, text)

@@ -121,8 +121,8 @@ func (d *HookDialect) CommandOf(handler value.Object) string {
 	return command
 }
 
-// IsMatcher reports whether a command starts the matcher, the hook that cinch adds to enforce deny and ask rules.
-func IsMatcher(command string) bool {
+// IsRulesHook reports whether a command starts the matcher, the hook that cinch adds to enforce deny and ask rules.
+func IsRulesHook(command string) bool {
 	adapted, ok := hook.ParseCommand(command)
 	return ok && adapted.Line == ""
 }

@@ -36,6 +36,9 @@ type InstructionSection struct {
 }
 
 func (s *InstructionSection) check(c *definitionCheck) {
+	if s.IfExcluded != "" && !isLocalPath(string(s.IfExcluded)) {
+		c.fail("instructions.if_excluded", "must be a path below the agent's home")
+	}
 	if (s.ProjectMaxBytes == 0) != (s.ProjectMaxSetting == "") {
 		c.fail("instructions.project_max_bytes",
 			"project_max_bytes and project_max_setting need each other; give both or neither")

@@ -136,34 +136,30 @@ func (r *run) skills() {
 		}
 	}
 	router, limits, adapted := newRouter(candidates), r.limitsByDirectory(), sync.OnceValue(r.adaptedSkillNames)
-	namesAt := map[*routing][]NameLimits{} // for each destination of a routing
+	namesAt := map[*routing][]skillNaming{} // for each destination of a routing
 	for _, w := range wantedItems(r, Skills, candidates, (*output).skillsKeptAsSkills, func(s *Skill) (string, string) {
 		return s.Name, Skills.Item(s.Name)
 	}) {
 		routed := router.route(w.wants)
 		r.noteSkillRouting(w, *routed)
 		if namesAt[routed] == nil {
-			namesAt[routed] = skillNameLimits(routed, candidates, limits)
+			namesAt[routed] = skillNamings(routed, candidates, limits)
 		}
 		for i, at := range routed.destinations {
-			dir, names := at[0].path, &namesAt[routed][i]
+			dir := at[0].path
 			var original *Skill
-			var e generations.Entry
+			e := generations.Entry{Item: w.item, Kind: generations.Tree}
 			for _, by := range at {
 				o, wanted := r.outputs[by.target], w.of[by.target]
 				// The targets that read one place nearly always want the same version of the skill, so reuse the entry
 				// from the previous target if they do.
-				if original == nil || original.Tree != wanted.Tree || original.Hidden != wanted.Hidden {
-					original = wanted
-					skill := *wanted
-					if !names.Takes(skill.Name) || skill.listedName() != skill.Name && !names.Takes(skill.Declared) {
-						skill.Name, skill.Declared = adapted().of(skill.Name, skill.Declared, *names)
-					}
+				if original == nil || original.Tree != wanted.Tree {
+					skill := namesAt[routed][i].rename(*wanted, adapted)
 					tree, err := r.adaptSkill(wanted, skill.Name, skill.Declared, limits[dir])
 					if err != nil {
 						o.fail(skill.Origin, w.item, "needs a changed copy of it, which cannot be made: %v", err)
 					}
-					e = generations.Entry{Item: w.item, Kind: generations.Tree, Path: dir.Join(skill.Name), Content: tree}
+					original, e.Path, e.Content = wanted, dir.Join(skill.Name), tree
 					r.hideByBridge(&skill, dir, routed.leaks, candidates)
 				}
 				o.add(e, wanted.Origin)
@@ -172,17 +168,35 @@ func (r *run) skills() {
 	}
 }
 
-// skillNameLimits returns the limits on a skill's name for each destination of a routing. An agent that finds two
-// copies loads just one only if both have the same name. So destinations with a common reader get the same limits.
-func skillNameLimits(
+// skillNaming is what the names of a skill's copy must suit.
+type skillNaming struct {
+	NameLimits
+	// sameAsDirectory is set if the name in the front matter must be that of the skill's directory.
+	sameAsDirectory bool
+}
+
+// rename returns the skill with names that suit n.
+func (n *skillNaming) rename(skill Skill, adapted func() adaptedNames) Skill {
+	if !n.Takes(skill.Name) || skill.listedName() != skill.Name && !n.Takes(skill.Declared) {
+		skill.Name, skill.Declared = adapted().of(skill.Name, skill.Declared, n.NameLimits)
+	}
+	if n.sameAsDirectory && skill.Declared != "" {
+		skill.Declared = skill.Name
+	}
+	return skill
+}
+
+// skillNamings returns the naming for each destination of a routing. An agent that finds two copies loads just one
+// only if both have the same name. So destinations with a common reader get the same naming.
+func skillNamings(
 	routed *routing, candidates [][]candidate, limits map[generations.Path]*skillLimits,
-) (all []NameLimits) {
-	for _, at := range routed.destinations {
-		names := limits[at[0].path].names
-		for _, other := range routed.linkedTo(at[0].path, candidates) {
-			names = names.And(limits[other].names)
+) []skillNaming {
+	all := make([]skillNaming, len(routed.destinations))
+	for i, at := range routed.destinations {
+		for _, dir := range append(routed.linkedTo(at[0].path, candidates), at[0].path) {
+			all[i].NameLimits = all[i].And(limits[dir].names)
+			all[i].sameAsDirectory = all[i].sameAsDirectory || limits[dir].rejected&OtherName != 0
 		}
-		all = append(all, names)
 	}
 	return all
 }
@@ -226,11 +240,7 @@ func (r *run) adaptedSkillNames() adaptedNames {
 // adaptSkill returns a skill's tree, changed to be within limits. dirName is the name of the copy's directory, and
 // declared is the name for its front matter. It reads no file if nothing has to change.
 func (r *run) adaptSkill(skill *Skill, dirName, declared string, limits *skillLimits) (content.Hash, error) {
-	flaws := skill.Flaws &^ OtherName
-	if declared != "" && declared != dirName {
-		flaws |= OtherName
-	}
-	flaws &= limits.rejected
+	flaws := skill.Flaws & limits.rejected &^ OtherName // declared already suits the directory
 	unfit := limits.maxDescription > 0 && skill.DescriptionLength > limits.maxDescription ||
 		limits.oneLineDescription && skill.DescriptionHasLines
 	tree := skill.Tree

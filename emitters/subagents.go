@@ -92,7 +92,7 @@ func (r *run) subagents() {
 		r.share(at, r.file(item, path, o.subagentFile(item, name, s)), s.Origin)
 		for _, other := range at[1:] {
 			if reader := r.outputs[other.target]; s.Tools != nil && !d.Verbatim && reader.Agent != o.Agent {
-				reader.note(item, "reads the file of %s, and may lack the tools that it names otherwise", o.Agent.ID)
+				reader.note(item, "reads the file of %s, and may not know the names of that file's tools", o.Agent.ID)
 			}
 		}
 	})
@@ -124,7 +124,7 @@ func (o *output) subagentFile(item, name string, s *Subagent) []byte {
 	}
 	limit, _ := d.restrict(s)
 	if limit.dropped != nil {
-		o.note(item, "has nothing that grants just %s, so the subagent goes without", strings.Join(limit.dropped, ", "))
+		o.note(item, "has no tool that matches %s, so the subagent does not get it", strings.Join(limit.dropped, ", "))
 	}
 	if limit.byNativeFields {
 		o.note(item, "cannot hold a subagent to these tools; only its native fields limit it")

@@ -136,7 +136,8 @@ func (c *checker) checkKey(child *node, s *shape) bool {
 		c.fail(child, "unknown key%s", keyHint(child.name, names))
 		return false
 	}
-	return s.names == nil || c.checkSecret(child, secret.HasKnownShape(child.name)) && c.checkText(child, child.name, s.names)
+	return s.names == nil ||
+		c.checkSecret(child, secret.HasKnownShape(child.name)) && c.checkText(child, child.name, s.names)
 }
 
 func (c *checker) checkString(n *node, s *shape) bool {

@@ -40,7 +40,7 @@ func (r *Reader) readHooks(home *Home) {
 			r.readInlineHooks(home, found)
 			continue
 		}
-		if emitters.IsMatcher(found.Command) {
+		if emitters.IsRulesHook(found.Command) {
 			r.readMatcherRules(home)
 			continue
 		}

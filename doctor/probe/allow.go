@@ -116,8 +116,8 @@ func isMarkdown(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") || path.Ext(name) == ".mdc"
 }
 
-// containsMarkdown reports whether the file of a subagent or command contains Markdown. That includes .yaml files, because some
-// agents want their Markdown under that extension.
+// containsMarkdown reports whether the file of a subagent or command contains Markdown. That includes .yaml files,
+// because some agents want their Markdown under that extension.
 func containsMarkdown(name string) bool { return isMarkdown(name) || path.Ext(name) == ".yaml" }
 
 func isSkillFile(name string) bool { return strings.EqualFold(path.Base(name), emitters.SkillFile) }

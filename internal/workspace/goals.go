@@ -177,7 +177,7 @@ func (w *Workspace) targetsAt(dirs []string, known []generations.Target) (func(g
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("--target %s: cinch has switched no home there; `cinch inventory` lists them", dir)
+			return nil, fmt.Errorf("--target %s: cinch manages no agent there; `cinch inventory` lists the homes", dir)
 		}
 	}
 	return func(t generations.Target) bool { return ids[t.ID] && (only == nil || only(t)) }, nil

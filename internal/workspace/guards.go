@@ -74,7 +74,7 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 		if err != nil {
 			return nil, nil, err
 		}
-		if off := w.ownHookSwitch(target, &setup); off != nil {
+		if off := w.hooksOffSetting(target, &setup); off != nil {
 			setup.Settings = append([]emitters.Setting{*off}, setup.Settings...)
 		}
 		guards := emitters.GuardsOf(target, setup, generations.Path(filepath.Join(scripts, strconv.Itoa(i))))
@@ -109,9 +109,9 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 	return results, append(notes, w.checkTrust(built.Generation)()...), nil
 }
 
-// ownHookSwitch returns the setting by which the user has turned off all hooks in an agent's own config. It returns nil
-// if there is no such setting, or if the next switch would overwrite the setting.
-func (w *Workspace) ownHookSwitch(target emitters.Target, setup *emitters.Setup) *emitters.Setting {
+// hooksOffSetting returns the setting by which the user has turned off all hooks in an agent's own config. It returns
+// nil if there is no such setting, or if the next switch would overwrite the setting.
+func (w *Workspace) hooksOffSetting(target emitters.Target, setup *emitters.Setup) *emitters.Setting {
 	home := homes.Open(w.site, w.scope.Reader(), []emitters.Target{target})[0]
 	for _, rule := range target.Agent.Hooks.DisabledBy {
 		if wanted := setup.SettingAt(rule.Key); (wanted == nil || wanted.Default) && home.IsOff(rule, homes.Found{}) {

@@ -85,7 +85,7 @@ func (w *Workspace) noteMissingAgents(r scope.Request) {
 	targets := r.Generation.Manifest.Targets
 	for _, id := range w.Agent {
 		if !slices.ContainsFunc(targets, func(t generations.Target) bool { return t.Agent == id }) {
-			w.Note(fmt.Sprintf("the source gives %s nothing: it is not among its harnesses", id))
+			w.Note(fmt.Sprintf("%s gets nothing, because the source's harnesses do not list it", id))
 		}
 	}
 	if len(targets) > 0 && !slices.ContainsFunc(targets, func(t generations.Target) bool { return !t.Skipped }) {

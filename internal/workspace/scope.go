@@ -99,7 +99,7 @@ func (w *Workspace) MakeDirectories(list []generations.Numbered) {
 		}
 	}
 	if err != nil {
-		w.Note("not every generation has its directory: " + err.Error())
+		w.Note("the directories for browsing some generations could not be made: " + err.Error())
 	}
 }
 

@@ -105,7 +105,7 @@ func (w *Workspace) Facts(src *source.Source, allAgents bool) (host.Facts, error
 	wanted := host.Wanted{Agents: src.Agents, Profiles: src.Profiles, Remembered: own.Targets, All: allAgents}
 	wanted.Wrote = func(file generations.Path, key []string, v value.JSON) bool {
 		return slices.ContainsFunc(own.Records, func(r ledger.Record) bool {
-			return r.Path == file && slices.Equal(r.Key, key) && value.Equal(r.Value, v)
+			return r.Path == file && slices.Equal(r.Key, key) && value.Equal(w.site.ExpandJSON(r.Value), v)
 		})
 	}
 	facts, err := w.Gather(wanted)

@@ -107,9 +107,9 @@ func (r *Resolver) firstSpelling(path string) string {
 	return path
 }
 
-// Behind returns the real path that a symlink points to, without following a second symlink there. That path
-// need not exist. Behind returns "" if link cannot be read as a symlink.
-func (r *Resolver) Behind(link string) string {
+// LinkTarget returns the real path that a symlink points to, without following a second symlink there. That path
+// need not exist. LinkTarget returns "" if link cannot be read as a symlink.
+func (r *Resolver) LinkTarget(link string) string {
 	target, err := os.Readlink(link)
 	if err != nil {
 		return ""

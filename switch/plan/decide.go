@@ -54,7 +54,7 @@ const (
 	hasMarker   = "carries a legacy marker"
 	isImported  = "imported by init"
 	isDelivered = isImported + ", and now delivered from the source"
-	wasTakenOut = "was taken out of this generation"
+	wasTakenOut = "is yours, and is set aside again, as it was under this generation"
 	isUsersOwn  = "stays as your own"
 	isBack      = "returns as it was found"
 	// nameOtherOwner puts the other owner's name after staysFor, and before isRivalOf.

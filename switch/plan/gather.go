@@ -73,7 +73,7 @@ func (p *Plan) gather() error {
 		}
 	}
 	p.gatherClaims()
-	for _, gather := range []func() error{p.gatherReceipt, p.gatherSweeps, p.gatherOriginals} {
+	for _, gather := range []func() error{p.gatherReceipt, p.gatherLegacySearches, p.gatherOriginals} {
 		if err := gather(); err != nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (p *Plan) locate(entryPath generations.Path, whole bool) location {
 	}
 	target, dangles := live.Target(at.path)
 	if dangles != nil && whole {
-		target = p.resolver.Behind(at.path) // cinch itself may have removed what the link leads to
+		target = p.resolver.LinkTarget(at.path) // cinch itself may have removed what the link leads to
 	}
 	if target == p.real.Abs(chosen) {
 		at.link = at.path

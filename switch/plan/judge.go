@@ -195,7 +195,8 @@ func (p *Plan) assess(pl *place) (err error) {
 	switch {
 	case len(pl.rivals) > 0:
 		s.others = disputed
-	case len(pl.others) > 0, want == nil && pl.takesAgain != nil && slices.ContainsFunc(pl.region.ofOthers, pl.wouldRemove):
+	case len(pl.others) > 0,
+		want == nil && pl.takesAgain != nil && slices.ContainsFunc(pl.region.ofOthers, pl.wouldRemove):
 		s.others = agreed
 	default:
 		s.others = alone

@@ -21,9 +21,9 @@ type markerSearch struct {
 
 const legacyItem = "legacy"
 
-// gatherSweeps adds the files to search for legacy markers. A legacy marker is text by which cinch recognises the hooks
-// and files that an owner installed before it used cinch.
-func (p *Plan) gatherSweeps() error {
+// gatherLegacySearches adds the files to search for legacy markers. A legacy marker is text by which cinch
+// recognises the hooks and files that an owner installed before it used cinch.
+func (p *Plan) gatherLegacySearches() error {
 	m := &p.Generation.Manifest
 	for _, t := range m.Targets {
 		if len(m.LegacyMarkers) == 0 || t.Skipped || !p.chosen(t.ID) {

@@ -215,7 +215,7 @@ func (p *Plan) stepAside(r *region) {
 	}
 	for _, pl := range slices.Collect(r.all) {
 		overlaps := func(other *place) bool { return moves(other) && other.address.Overlaps(pl.address) }
-		if !stays(pl) || p.fixed[pl.address.MapKey()] || !slices.ContainsFunc(r.places, overlaps) {
+		if !stays(pl) || p.unsplit[pl.address.MapKey()] || !slices.ContainsFunc(r.places, overlaps) {
 			continue
 		}
 		going := p.addPlace(&pl.records[0].Entry, p.siteOf(pl.records[0]))

@@ -15,14 +15,14 @@ type retry struct {
 	// late and staying have the IDs of originals that conflicted with a wanted entry. A file or tree in late
 	// is restored after the wanted files, if it fits. An original in staying is not restored.
 	late, staying map[int]bool
-	// fixed has the addresses of entries that stepAside must not split into a removal and an addition.
-	fixed map[string]bool
+	// unsplit has the addresses of entries that stepAside must not split into a removal and an addition.
+	unsplit map[string]bool
 }
 
 // learn adds what an attempt has found out, and reports whether that calls for another one.
 func (r *retry) learn(p *Plan) bool {
 	for _, find := range []func(*place){
-		func(pl *place) { r.learnLink(p, pl) }, r.learnStaying, r.learnFixed,
+		func(pl *place) { r.learnLink(p, pl) }, r.learnStaying, r.learnUnsplit,
 	} {
 		before := r.size()
 		for pl := range p.places {
@@ -35,7 +35,7 @@ func (r *retry) learn(p *Plan) bool {
 	return false
 }
 
-func (r *retry) size() int { return len(r.late) + len(r.staying) + len(r.fixed) }
+func (r *retry) size() int { return len(r.late) + len(r.staying) + len(r.unsplit) }
 
 // learnLink notes a link that is followed from now on, which changes the address of an entry.
 func (r *retry) learnLink(p *Plan, pl *place) {
@@ -82,9 +82,9 @@ func (pl *place) isFreeOfOriginals() bool {
 	return s.base&known != 0 && s.live&(asBase|asWanted) != 0 && len(pl.saves) == 0
 }
 
-// learnFixed notes an entry for which stepAside was useless: the entry was edited, or could not be written
+// learnUnsplit notes an entry for which stepAside was useless: the entry was edited, or could not be written
 // again, or no original was restored or taken.
-func (r *retry) learnFixed(pl *place) {
+func (r *retry) learnUnsplit(pl *place) {
 	if pl.reportedAt == nil || len(pl.records) == 0 {
 		return
 	}
@@ -92,6 +92,6 @@ func (r *retry) learnFixed(pl *place) {
 		return other.address.Overlaps(pl.address) && (other.action == Restore || other.situation.base == returned)
 	})
 	if !moved || pl.action != Remove || pl.replace || pl.reportedAt.recording != writeRecords {
-		r.fixed[pl.address.MapKey()] = true
+		r.unsplit[pl.address.MapKey()] = true
 	}
 }

@@ -36,9 +36,9 @@ type sharedFile struct {
 	read  *live.Shared
 	err   error
 	marks shared.Marks
-	// unmarked is set if cinch has never edited this file, so that the ledger has no marks for it.
-	unmarked bool
-	changes  []shared.Change
+	// neverEdited is set if cinch has never edited this file, so that the ledger has no marks for it.
+	neverEdited bool
+	changes     []shared.Change
 	// Changes are grouped into rounds; a new round starts when a place overlaps a change of the current one. now is the
 	// file with all earlier rounds applied, and pending indexes the changes of the current round.
 	now     *shared.File
@@ -117,7 +117,7 @@ func (f *sharedFile) open() error {
 	case f.plan.checkedOut:
 		marks.Made = slices.Concat(marks.Made, f.receiptMarks().Made)
 	}
-	f.now, f.marks, f.unmarked = f.read.File, marks, !edited
+	f.now, f.marks, f.neverEdited = f.read.File, marks, !edited
 	return nil
 }
 
@@ -189,7 +189,7 @@ func (f *sharedFile) rewrite() (r *Rewrite, err error) {
 	// In a project, a file from which the user's text is cut counts as created by cinch. It is then deleted if nothing
 	// is left in it, so that the repository does not keep an empty file.
 	r.Marks.Created = r.Marks.Created || f.plan.Site.Project != "" && f.cutsPassage()
-	if f.unmarked && r.Before.Exists() {
+	if f.neverEdited && r.Before.Exists() {
 		if err := f.readMode(r.Info); err != nil {
 			return nil, err
 		}
