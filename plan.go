@@ -88,7 +88,7 @@ func (p *Plan) Apply(ctx context.Context) (*Report, error) {
 // Choice resolves a conflict or an edit. Whatever it replaces is saved as a backup.
 type Choice string
 
-// The choices.
+// The choices that resolve a conflict. Each does what the flag of the same name does.
 const (
 	Backup Choice = "backup" // replace the existing content, and restore it when the entry is removed
 	Adopt  Choice = "adopt"  // replace the existing content permanently

@@ -70,7 +70,7 @@ type Change struct {
 // Action is the kind of a change.
 type Action string
 
-// The actions.
+// The things that a change can do to an entry.
 const (
 	Add     Action = "add"
 	Update  Action = "update"

@@ -73,7 +73,7 @@ func (p *proposal) refuse(reason string) {
 
 func (p *proposal) skip(format string, args ...any) { p.Skip(fmt.Sprintf(format, args...)) }
 
-// run is one capture.
+// run is the state of one run of `capture` or `init`.
 type run struct {
 	ws *workspace.Workspace
 	// isNewSource is set for init and --into. separate is set for --into, whose source will not manage the homes.

@@ -15,7 +15,7 @@ import (
 	"cinch/switch/plan"
 )
 
-// Created describes a new source.
+// Created says what `init` put into a new source, and what it left out.
 type Created struct {
 	// Source is the path of agentic.toml, and From one of the From constants.
 	Source    string

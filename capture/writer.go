@@ -27,7 +27,7 @@ type form uint8
 const (
 	// forAllAgents gives the item to every agent, and not only to those that have it now.
 	forAllAgents form = 1 << iota
-	// moved lets the next switch change where or how the home has the item.
+	// moved allows the next switch to give the item another path or spelling in the home than it has now.
 	moved
 	// portable writes the item with the keys that work for every agent, such as on = ["before-tool"] for a hook, and
 	// not with the agent's own names or as a plain file.

@@ -18,7 +18,7 @@ import (
 // Name names a check.
 type Name string
 
-// The checks.
+// The checks that `cinch doctor` runs.
 const (
 	Source             Name = "source"
 	Ledger             Name = "ledger"
@@ -94,7 +94,7 @@ type Report struct {
 	Notes []string `json:"notes"`
 }
 
-// Input is what Examine examines.
+// Input has the homes, the source and the state that Examine checks.
 type Input struct {
 	Scope *scope.Scope
 	// Fresh is a new build of the source, or nil. SourceErr says why the source did not load or build.

@@ -18,7 +18,7 @@ import (
 // Feature is a section of the source, such as "skills". It is also the first part of an item's full name.
 type Feature string
 
-// The features.
+// The features: each is a kind of item that an agent may take, and a section of its definition.
 const (
 	Instructions Feature = "instructions"
 	Skills       Feature = "skills"

@@ -132,7 +132,7 @@ type Timeout struct {
 // Unit is the unit of a timeout.
 type Unit string
 
-// The units.
+// The units in which an agent may count a hook's timeout.
 const (
 	Seconds      Unit = "seconds"
 	Milliseconds Unit = "milliseconds"

@@ -152,8 +152,9 @@ func groupByDecision(optional []reader) []indirectRead {
 	return append(fallbacks, imports...)
 }
 
-// withIndirectReads returns a copy of the targets' candidates in which each file that is read indirectly is its
-// target's second choice, and no file that must stay absent is fillable.
+// withIndirectReads returns a copy of the targets' candidates with some decisions applied. If Claude Code is to import
+// AGENTS.md, that file becomes its second candidate. If an agent is to fall back on another agent's file, its own file
+// must not be created, and so stops being fillable.
 func withIndirectReads(candidates [][]candidate, indirect []indirectRead) [][]candidate {
 	changed := make([][]candidate, len(candidates))
 	for target := range candidates {

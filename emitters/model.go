@@ -189,7 +189,7 @@ type File struct {
 // Strategy is one of an agent's ways to take hooks or skills.
 type Strategy string
 
-// The strategies.
+// The strategies: the ways in which cinch can deliver skills or hooks to an agent.
 const (
 	ByConfig    Strategy = "config"
 	ByDirectory Strategy = "directory"

@@ -72,7 +72,7 @@ type ModelProtocol struct {
 	Path string `toml:"path"`
 	// ToolsField is the field of a request that lists the agent's tools. Default: `tools`.
 	ToolsField string `toml:"tools_field"`
-	// TextReply is the JSON with which the model says `{text}` and ends its turn.
+	// TextReply is the JSON with which the mock model ends its turn. The reply replaces `{text}`.
 	TextReply string `toml:"text_reply"`
 	// CallReply is the JSON with which the model calls `{tool}`, with the JSON text `{input}` and the call's `{id}`.
 	// Only cinch's own tests need it.

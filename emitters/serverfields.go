@@ -18,7 +18,7 @@ type OAuthDialect struct {
 	// CallbackURL is for an agent that takes a URL and not a number in `callback_port`. It is that URL, with {port}
 	// in it.
 	CallbackURL string `toml:"callback_url"`
-	// Scopes is the field of the scopes.
+	// Scopes is the field that lists the OAuth scopes to ask for.
 	Scopes string `toml:"scopes"`
 	// JoinsScopes is true if the scopes are one string with spaces between them, and not a list.
 	JoinsScopes bool `toml:"joins_scopes"`

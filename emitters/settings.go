@@ -73,7 +73,7 @@ type Check struct {
 // Type is a type of value.
 type Type string
 
-// The types.
+// The types that a definition can require of a setting's value.
 const (
 	Boolean    Type = "boolean"
 	Number     Type = "number"

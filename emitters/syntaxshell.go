@@ -9,7 +9,7 @@ import (
 // ShellInput is the way in which a shell reads one of an agent's strings.
 type ShellInput string
 
-// The ways, which Syntax.Shell describes.
+// The ways in which an agent's shell may read a value. Syntax.Shell describes each.
 const (
 	shellWord    ShellInput = "word"
 	hereDocument ShellInput = "here-document"

@@ -53,7 +53,7 @@ type Target struct {
 
 // OwnText is the user's part of a file of instructions.
 type OwnText struct {
-	// Text has LF line ends.
+	// Text is the file without cinch's blocks, with LF line ends.
 	Text string
 	// Linked is set if the file is a symlink. The link may lead to a file of the source, so Text may be the source's.
 	Linked bool
@@ -148,7 +148,7 @@ func InValue(entryPath generations.Path) string {
 	return string(entryPath)
 }
 
-// BundlePrefix starts every Bundle.
+// BundlePrefix is the start of every name that Bundle returns.
 const BundlePrefix = "cinch-"
 
 // Bundle returns the name of the files, directories and plugins that cinch generates for one owner alone, such as

@@ -162,8 +162,8 @@ func (p *putter) object(o object) error {
 	return p.reuse(o)
 }
 
-// reuse checks an existing object and adds it to the batch, since the process that wrote it may
-// have died before making it durable.
+// reuse checks that an object in the store still matches its hash. It also has the batch sync the object, since the
+// process that wrote it may have died before it was safe on disk.
 func (p *putter) reuse(o object) error {
 	files, err := o.check()
 	if err != nil {

@@ -34,7 +34,7 @@ type Options struct {
 	// Config is the path of this machine's config.toml, which may be absent. A profile in that file replaces the
 	// source's profile of the same name.
 	Config string
-	// Cache may be nil.
+	// Cache spares the loader from reading files that have not changed. It may be nil.
 	Cache *content.Cache
 	// Fetch returns, by name, the directory that holds each input's files. It is called only if there are inputs and
 	// the load has found no fault so far. If a marketplace lists plugins in other repositories, Fetch is called again

@@ -15,7 +15,7 @@ import (
 // Event is a moment at which hooks run. It has the name that the source uses, which is the same for all agents.
 type Event string
 
-// The events.
+// The portable events: the moments at which a hook can run, named as in a source.
 const (
 	SessionStart      Event = "session-start"
 	SessionEnd        Event = "session-end"

@@ -15,7 +15,7 @@ type program struct {
 	flags []string
 	// joinedFlags take the password only joined to them, as in `mysql -pPASSWORD`. Alone, they make the program ask.
 	joinedFlags []string
-	// userFlags take USER:PASSWORD or USER%PASSWORD.
+	// userFlags are the flags whose value may be USER:PASSWORD or USER%PASSWORD.
 	userFlags []string
 	// cookieFlags take NAME=VALUE, or the name of a file.
 	cookieFlags []string

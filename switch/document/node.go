@@ -32,11 +32,11 @@ type node struct {
 
 	children []*node // nil until Doc.children is called
 
-	// These are for JSON.
+	// Only a node of a JSON file uses these fields.
 	index     *jsonIndex
 	duplicate *node // a later member of the same name
 
-	// The rest is for TOML.
+	// Only a node of a TOML file uses the remaining fields.
 	id     toml.ID
 	inline bool // the value is inside an inline table or array
 	dots   int  // for a dotted table, its depth in the key: 2 for b in a.b.c = 1

@@ -10,7 +10,7 @@ import (
 // Choice resolves a conflict.
 type Choice string
 
-// The choices.
+// The choices, each of which is a flag of `cinch switch`.
 const (
 	Follow Choice = "follow" // edit the file that a link points to
 	Backup Choice = "backup" // replace the user's content, and restore it when the entry is removed

@@ -70,7 +70,7 @@ func (t *picture) look(cache *content.Cache) (err error) {
 	return err
 }
 
-// list fills nodes from found.
+// list fills t.nodes with the files that look found on disk, unless that has been done.
 func (t *picture) list() error {
 	if t.nodes != nil {
 		return nil

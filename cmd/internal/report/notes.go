@@ -7,7 +7,7 @@ import (
 	"cinch/cmd/internal/term"
 )
 
-// WriteNotes prints notes.
+// WriteNotes prints each note after the label "note:".
 func WriteNotes(w *term.Stream, notes ...[]string) {
 	for _, text := range slices.Concat(notes...) {
 		w.Prose(term.Yellow, "note: ", text)

@@ -15,7 +15,7 @@ import (
 // Style is a terminal colour or weight.
 type Style string
 
-// The styles.
+// The colours and weights in which text can be printed.
 const (
 	Plain  Style = ""
 	Bold   Style = "1"
