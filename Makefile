@@ -44,8 +44,11 @@ tools:
 lint: tools
 	GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' golangci-lint run --allow-parallel-runners ./...
 
+# The last command keeps the stand-in for macOS, which only test-casefold runs, in step with package disk.
 vet:
 	set -e; for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./...; done
+	echo '{"Replace": {"internal/disk/fs_linux.go": "internal/tests/casefold/testdata/like_darwin.go"}}' | \
+		GOOS=linux go build -overlay /dev/stdin ./switch/...
 
 install: build
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin'

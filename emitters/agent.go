@@ -209,7 +209,7 @@ type Document struct {
 // DocumentFormat is the grammar of a shared file.
 type DocumentFormat generations.Format
 
-// Choices lists the formats.
+// Choices lists the values that a definition may give for this type.
 func (DocumentFormat) Choices() []string {
 	return choices(generations.JSON, generations.JSONC, generations.TOML)
 }

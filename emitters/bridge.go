@@ -29,7 +29,7 @@ var (
 // BridgeName names a built-in bridge, after the plugin interface that it is written for.
 type BridgeName string
 
-// Choices lists the bridges.
+// Choices lists the values that a definition may give for this type.
 func (BridgeName) Choices() []string { return []string{"pi", "opencode"} }
 
 func (name BridgeName) program() string {

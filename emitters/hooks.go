@@ -107,7 +107,7 @@ const (
 	Bridged Layout = "bridge"
 )
 
-// Choices lists the layouts.
+// Choices lists the values that a definition may give for this type.
 func (Layout) Choices() []string { return choices(Grouped, Flat, Tables, Named, Bridged) }
 
 // Timeout is how an agent is told how long a hook may take.
@@ -140,7 +140,7 @@ const (
 	NoTimeout    Unit = "none"
 )
 
-// Choices lists the units.
+// Choices lists the values that a definition may give for this type.
 func (Unit) Choices() []string { return choices(Seconds, Milliseconds, BySize, NoTimeout) }
 
 func (d *HookDialect) fillDefaults() {

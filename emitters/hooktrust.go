@@ -26,7 +26,7 @@ type HookTrust struct {
 // TrustScheme names a built-in way to record trust.
 type TrustScheme string
 
-// Choices lists the schemes.
+// Choices lists the values that a definition may give for this type.
 func (TrustScheme) Choices() []string { return []string{"codex"} }
 
 func (t *HookTrust) check(c *definitionCheck) {

@@ -196,7 +196,7 @@ const (
 	ByPlugin    Strategy = "plugin"
 )
 
-// Choices lists the strategies.
+// Choices lists the values that a definition may give for this type.
 func (Strategy) Choices() []string { return choices(ByConfig, ByDirectory, ByPlugin) }
 
 // Strategies has the strategies that the source asks for; "" means the first one in the agent's definition.

@@ -55,7 +55,7 @@ const (
 	PermissionBridge   PermissionForm = "bridge"
 )
 
-// Choices lists the forms.
+// Choices lists the values that a definition may give for this type.
 func (PermissionForm) Choices() []string {
 	return choices(PermissionLists, PermissionStarlark, PermissionPolicy, PermissionBridge)
 }

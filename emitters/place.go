@@ -122,7 +122,7 @@ const (
 	Yields Clash = "yields" // only the better place counts, so the agent gets its own copy
 )
 
-// Choices lists the outcomes.
+// Choices lists the values that a definition may give for this type.
 func (Clash) Choices() []string { return choices(Twice, Merges, Yields) }
 
 // CompatFlag is a setting of an agent that stops it from reading another agent's files.

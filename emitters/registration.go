@@ -18,7 +18,7 @@ const (
 	ByPresence Registration = "presence"
 )
 
-// Choices lists the registrations.
+// Choices lists the values that a definition may give for this type.
 func (Registration) Choices() []string { return choices(BySettings, ByCommand, ByList, ByPresence) }
 
 func (d *PluginDialect) usesMarketplace() bool {

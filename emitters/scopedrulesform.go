@@ -44,7 +44,7 @@ const (
 	pathsBareText   PathsForm = "bare-text"
 )
 
-// Choices lists the forms.
+// Choices lists the values that a definition may give for this type.
 func (PathsForm) Choices() []string {
 	return choices(pathsList, pathsListOrText, pathsText, pathsBareText)
 }

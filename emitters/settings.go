@@ -84,7 +84,7 @@ const (
 	Table      Type = "table"
 )
 
-// Choices lists the types.
+// Choices lists the values that a definition may give for this type.
 func (Type) Choices() []string {
 	return choices(Boolean, Number, Positive, Retired, String, StringList, Table)
 }

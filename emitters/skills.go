@@ -66,7 +66,7 @@ var defects = []Defect{
 	"byte-order-mark", "text-above", "loose-yaml", "no-name", "other-name", "no-description", "unquoted-colon",
 }
 
-// Choices lists the defects.
+// Choices lists the values that a definition may give for this type.
 func (Defect) Choices() []string { return choices(defects...) }
 
 // Rejected returns RejectsFrontMatter as a set.

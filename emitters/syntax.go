@@ -13,7 +13,7 @@ type Syntax struct {
 	Open string `toml:"open"`
 	// Close is the text after a variable's name, such as `}`.
 	Close string `toml:"close"`
-	// Bare is true if `$NAME` expands too.
+	// Bare is true if the agent also expands `$NAME`, without `open` and `close`.
 	Bare bool `toml:"bare"`
 	// Defaults is true if `:-` and a default may follow the name.
 	Defaults bool `toml:"defaults"`

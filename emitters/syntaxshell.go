@@ -15,7 +15,7 @@ const (
 	hereDocument ShellInput = "here-document"
 )
 
-// Choices lists the ways.
+// Choices lists the values that a definition may give for this type.
 func (ShellInput) Choices() []string { return choices(shellWord, hereDocument) }
 
 // escape quotes or escapes text so that a shell which reads it in this way gets text unchanged.

@@ -19,7 +19,8 @@ func (s *Source) WhenLines(file string) (lines []int) {
 	return lines
 }
 
-// Setups returns the setup of each of the source's profiles and agents. It ignores errors, which a build reports.
+// Setups returns the items that the source gives to each of its profiles and agents. It ignores errors, which a build
+// reports.
 func (s *Source) Setups() (setups []emitters.Setup) {
 	homes := slices.Clone(s.Profiles)
 	for _, agent := range s.Agents {

@@ -35,7 +35,7 @@ var Events = []Event{
 	SubagentStop, Stop,
 }
 
-// Choices lists the portable events.
+// Choices lists the values that a definition may give for this type.
 func (Event) Choices() []string { return texts(Events) }
 
 func texts[T ~string](values []T) []string {

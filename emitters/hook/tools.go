@@ -21,7 +21,7 @@ const (
 // ToolClasses lists the classes of tools.
 var ToolClasses = []ToolClass{Shell, Read, Edit, Web, MCP}
 
-// Choices lists the classes of tools.
+// Choices lists the values that a definition may give for this type.
 func (ToolClass) Choices() []string { return texts(ToolClasses) }
 
 // claudeTools lists Claude Code's built-in tools of the class.

@@ -8,7 +8,8 @@ import (
 	"cinch/internal/value"
 )
 
-// transcriptTail is how many bytes at the end of a transcript are searched. That is enough for a call with long output.
+// transcriptTail is how many bytes at the end of an agent's log of the conversation are searched for a tool call. That
+// is enough for a call with long output.
 const transcriptTail = 2 << 20
 
 // lastRecord returns the last line that contains id in an agent's transcript, a file of JSON lines. It returns nil if

@@ -27,7 +27,8 @@ func commandWithOwner(p *plan.Plan, words string) string {
 	return p.Site.Command(words)
 }
 
-// remedy says which flags resolve an entry. It returns "" if no flag does; the entry's Detail then says what to do.
+// remedy says which flags get a switch past an entry's conflict or drift. It returns "" if no flag does; the entry's
+// Detail then says what to do.
 func (a advice) remedy(e *plan.Entry) string {
 	var flags []string
 	for _, choice := range e.Choices {

@@ -24,7 +24,7 @@ const (
 // Decisions lists the decisions, from the most to the least permissive.
 var Decisions = []Decision{Allow, Ask, Deny}
 
-// Choices lists the decisions.
+// Choices lists the values that a definition may give for this type.
 func (Decision) Choices() []string { return []string{string(Allow), string(Ask), string(Deny)} }
 
 // Kind is what a rule is about.

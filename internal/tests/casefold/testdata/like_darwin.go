@@ -26,9 +26,13 @@ func syncFileSystem(int) error { return errors.ErrUnsupported }
 
 func copyPastCache(writer, *Reader) int64 { return 0 }
 
-func Mount(path string) ([2]uint64, error) {
-	info, err := Stat(path)
-	return [2]uint64{info.Device}, err
+func ZoneOf(dir string) (Zone, error) {
+	info, err := Stat(dir)
+	if err != nil {
+		return Zone{}, err
+	}
+	attributes, err := ReadAttributes(dir + "/.")
+	return Zone{device: info.Device, group: info.GID, acl: string(attributes[defaultACL])}, err
 }
 
 func OpenForWriting(string) bool { return false }
