@@ -12,6 +12,7 @@ import (
 	"cinch/emitters/hook"
 	"cinch/generations"
 	"cinch/internal/disk"
+	"cinch/switch/ledger"
 	"cinch/switch/scope"
 )
 
@@ -24,6 +25,27 @@ func (w *Workspace) installAdapter(g *generations.Generation) error {
 	if !slices.ContainsFunc(g.Manifest.Entries, emitters.StartsCinch) {
 		return nil
 	}
+	return w.copyAdapterIfMissing()
+}
+
+// restoreAdapter copies cinch into the state directory if the copy is gone, but a live hook or server still runs it.
+// A failure is only noted, because the caller's own work does not need the copy.
+func (w *Workspace) restoreAdapter() {
+	l, err := w.scope.Ledger()
+	if err != nil {
+		return // the caller reports a ledger that it needs
+	}
+	for _, owner := range l.Owners {
+		if slices.ContainsFunc(owner.Records, func(r ledger.Record) bool { return emitters.StartsCinch(r.Entry) }) {
+			if err := w.copyAdapterIfMissing(); err != nil {
+				w.Note(err.Error())
+			}
+			return
+		}
+	}
+}
+
+func (w *Workspace) copyAdapterIfMissing() error {
 	installed, err := disk.Stat(w.adapterPath())
 	if err == nil && installed.Type == disk.Absent {
 		err = w.copyAdapter(installed)

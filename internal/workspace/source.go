@@ -141,6 +141,7 @@ func (w *Workspace) Commit(d *draft.Draft, edit *scope.LedgerEdit) error {
 	if err != nil {
 		return err
 	}
+	w.restoreAdapter()
 	return d.Commit(w.Ctx, s, "changed by cinch "+w.Command, edit)
 }
 
