@@ -34,8 +34,8 @@ type Probe struct {
 	// AfterApproval lists the features that the agent loads from a project only once
 	// the user has approved them at its prompt.
 	AfterApproval []Feature `toml:"after_approval"`
-	// ReadOutput is true for an agent that cannot use a mock model. `arguments` then make the agent print what it has
-	// loaded, and the probe reads that output in place of a request.
+	// ReadOutput is true for an agent that cannot use a mock model. The key `arguments` must then make the agent print
+	// what it has loaded, and the probe reads that output in place of a request.
 	ReadOutput bool `toml:"read_output"`
 	// Labels are texts that the agent puts between a name and its description.
 	Labels []string `toml:"labels"`

@@ -164,7 +164,7 @@ func withFile(path string, sync func(fd int) error) error {
 	return failed("sync", path, err)
 }
 
-// WriteFile creates a file that holds data.
+// WriteFile creates a file that holds data. It fails if path exists.
 func WriteFile(f FS, path string, perm fs.FileMode, data []byte) error {
 	return f.Create(path, perm, func(w io.Writer) error {
 		_, err := w.Write(data)

@@ -90,8 +90,8 @@ func (r *registration) removesDirectly() bool {
 	return r.place.action == Remove && (r.program == "" || r.found.Data == nil)
 }
 
-// write makes only the changes that the agent's program cannot make. Plan.Calls lists the runs of the program that make
-// the others.
+// write plans an edit of the agent's config file, but only where running the agent's program cannot add or remove the
+// registration. Plan.Calls lists the runs of the program for all other registrations.
 func (r *registration) write() error {
 	spot, found := r.obstacleValue()
 	if found.Data == nil || !r.removesDirectly() && r.blocker == nil {

@@ -185,8 +185,8 @@ func (e *Edit) excerptOf(f *File) (*document.Excerpt, error) {
 		paths = append(paths, strings.Split(name, "\x00"))
 	}
 	for _, key := range e.Marks.Made {
-		// pass.prune needs to know only whether this object or array is empty. For a path to any member, even the
-		// made-up member "", the excerpt keeps enough to tell.
+		// pass.prune later removes this object or array if it is empty, so the shortened copy must show whether it is.
+		// Asking for a member, even the made-up member "", makes the copy keep at least one real member.
 		paths = append(paths, append(slices.Clip(key), ""))
 	}
 	return f.doc.Excerpt(paths, fragments)

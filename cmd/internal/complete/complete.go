@@ -54,7 +54,7 @@ type line struct {
 	flagsEnded bool       // set after "--"
 }
 
-// Complete returns the completions of the last of words. The words do not include the program's name. The function
+// Complete returns the completions of the last of words. The words do not include the program's name. The argument
 // values supplies what kong's model cannot know, such as the numbers of generations.
 func Complete(root *kong.Node, words []string, takesFlag FlagFilter, values func(Parameter) []Candidate) Answer {
 	l := line{node: root, takesFlag: takesFlag, given: map[string]string{}}
