@@ -36,8 +36,8 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 	if given, err := p.returnedBase(pl, state); err != nil {
 		return noBase, state, err
 	} else if given {
-		if pl.base != nil && pl.givenBack[0] == pl.takesAgain {
-			state = pl.live.compare(pl.base, pl.want) // compare again: the original may have extra files or fields
+		if pl.givenBack[0] == pl.takesAgain {
+			state = pl.compareTakenAgain(state)
 		}
 		return returned, unlessWanted(state), nil
 	} else if len(pl.wants) > 0 && state != asWanted && pl.isSafeToReplace() {
@@ -51,6 +51,17 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 		return legacy, unlessWanted(state), nil
 	}
 	return noBase, state, nil
+}
+
+// compareTakenAgain corrects state for an original that a rollback takes again. The original may have more files or
+// fields than the wanted entry. They go with the original, and do not count as the user's additions to the entry.
+func (pl *place) compareTakenAgain(state liveCase) liveCase {
+	if pl.base != nil {
+		return pl.live.compare(pl.base, pl.want)
+	} else if found, ok := pl.live.(*part); ok && state == asWanted && !found.exactly(pl.want) {
+		return asBase
+	}
+	return state
 }
 
 // unlessWanted returns asBase, unless state is asWanted. It is for live content that cinch may replace as a whole.

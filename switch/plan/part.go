@@ -132,7 +132,7 @@ func (s *part) holdsOnlyEmptyValues() bool {
 
 func (s *part) compare(base, want *version) liveCase {
 	// Empty tables do not block an original, which overwrites them. They do count against a wanted entry, so that they
-	// are saved as an original before the entry replaces them.
+	// are saved as an original before the entry replaces them. They also count where a rollback takes them again.
 	isWanted := len(s.place.wants) > 0
 	switch {
 	case s.blocker != nil && (isWanted || !isEmptyValue(s.blocking)):
@@ -143,7 +143,7 @@ func (s *part) compare(base, want *version) liveCase {
 		return vacant
 	case base != nil && s.intact(base, want):
 		return asBase
-	case base == nil && !isWanted && s.holdsOnlyEmptyValues() &&
+	case base == nil && !isWanted && s.place.takesAgain == nil && s.holdsOnlyEmptyValues() &&
 		(want == nil || want.entry == nil || !want.entry.Default):
 		return vacant
 	}

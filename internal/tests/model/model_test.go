@@ -26,7 +26,7 @@ var (
 )
 
 // rareSeeds give histories whose situations about one seed in 20,000 has. The default sample includes them.
-var rareSeeds = []int{717112, 804130, 808661, 816732, 817551, 819526}
+var rareSeeds = []int{717112, 804130, 808661, 816732, 817551, 819526, 1010322, 1013661}
 
 func TestHistories(t *testing.T) {
 	if *binary == "" {
