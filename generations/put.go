@@ -45,6 +45,7 @@ func (s *Store) Put(request Put) (origins content.Hash, err error) {
 	if err := p.Batch.Mkdir(p.Temp, 0o700); err != nil {
 		return origins, err
 	}
+	p.Batch.TouchName(s.Dir + "/" + treesDir) // the store's directories may be new, and not yet synced
 	seen := map[content.Hash]bool{{}: true}
 	for _, hashes := range p.Live {
 		for _, h := range hashes {

@@ -20,11 +20,12 @@ var errOutside = errors.New("the link leads outside")
 
 // directory is a volume on disk: the source's own files, or an input's.
 type directory struct {
-	root  string // real and absolute
-	noun  string // what messages call the volume, such as "the input"
-	cache *content.Cache
-	trust *trust
-	paths *pathSet
+	root     string // real and absolute
+	noun     string // what messages call the volume, such as "the input"
+	cache    *content.Cache
+	contents *content.Set // keeps the small files that are read; may be nil
+	trust    *trust
+	paths    *pathSet
 	// filters caches, by directory, the .gitignore rules (a *content.Filter) that apply to the names in that directory.
 	filters sync.Map
 }
@@ -129,7 +130,7 @@ func (d *directory) tree(dir string, o treeOptions) (content.Tree, error) {
 	}
 	f := content.Follower{
 		Cache:   d.cache,
-		Scan:    &fileScan,
+		Scan:    fileScan(d.contents),
 		Allow:   func(link, real string) error { return within(link, d.follow(link, real)) },
 		Inspect: func(path string, info disk.Info) error { return within(path, d.trust.check(path, info)) },
 	}

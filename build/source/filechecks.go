@@ -39,7 +39,9 @@ func (p pathInfo) pointerError() error {
 
 // fileScan finds the files that must not be installed. Its result is pointerResult for a Git LFS pointer, "LINE KIND"
 // for a file with a credential, and empty for any other file.
-var fileScan = content.Scan{Topic: "unfit 1", New: newFileScanner}
+func fileScan(keep *content.Set) *content.Scan {
+	return &content.Scan{Topic: "unfit 1", New: newFileScanner, Keep: keep}
+}
 
 const pointerResult = "pointer"
 
@@ -105,8 +107,9 @@ func (l *library) checkCredentials(file pathInfo, data []byte) error {
 func (l *library) addTree(dir pathInfo, files content.Tree) (content.Hash, content.Tree, error) {
 	tree, faults := l.contents.AddTree(dir.real, files), []error{checkTwins(dir, files)}
 	var pointers []content.File
+	scan := fileScan(l.contents)
 	for _, f := range files {
-		result, err := l.cache.Scanned(&fileScan, l.contents, tree, f)
+		result, err := l.cache.Scanned(scan, l.contents, tree, f)
 		if err != nil {
 			return tree, files, dir.fault(err)
 		} else if len(result) == 0 {

@@ -106,7 +106,9 @@ func (l *loader) directory(real string) (pathInfo, error) {
 	if err := l.trust.checkPath(real); err != nil {
 		return pathInfo{}, Errors{{Origin: generations.Origin{File: real}, Message: err.Error()}}
 	}
-	d := &directory{root: real, noun: "the source", cache: l.opts.Cache, trust: l.trust, paths: &l.paths}
+	d := &directory{
+		root: real, noun: "the source", cache: l.opts.Cache, contents: l.Contents, trust: l.trust, paths: &l.paths,
+	}
 	top := d.topAs(".")
 	if l.trust.draft != nil {
 		top.volume = draftDirectory{d, l.trust.draft, l.Contents}
@@ -263,7 +265,7 @@ func (l *loader) fetch() error {
 		if err != nil {
 			return fmt.Errorf("the input %s: %w", input.Name, err)
 		}
-		d := &directory{root: real, noun: "the input", cache: l.opts.Cache, paths: &l.paths}
+		d := &directory{root: real, noun: "the input", cache: l.opts.Cache, contents: l.Contents, paths: &l.paths}
 		l.library.inputs[input.Name] = d.topAs("@" + input.Name)
 	}
 	return nil

@@ -15,6 +15,8 @@ type Scan struct {
 	// Topic names the result in the cache, and must change whenever the Scanner's logic does.
 	Topic string
 	New   func() Scanner
+	// Keep, if set, is given the bytes of the small files, so that it need not read them again either.
+	Keep *Set
 }
 
 // Scanned returns the result of a scan for f, a file of tree. It reads the file only if the cache has no result.
@@ -32,7 +34,7 @@ func (c *Cache) hashAndScan(path string, scan *Scan) (Hash, error) {
 		return Stream(io.Discard, path)
 	}
 	scanner := scan.New()
-	h, err := Stream(scanner, path)
+	h, err := scan.Keep.streamAndKeep(scanner, path)
 	if err == nil {
 		c.store(memoKey(scan.Topic, h), nodes(scanner.Result()))
 	}

@@ -15,7 +15,7 @@ func TestScannedReadsNoFileThatWasScannedForItsHash(t *testing.T) {
 	if err := os.WriteFile(dir+"/file", []byte("text"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cache, scan := OpenCache(cacheFile), &Scan{"copy", func() Scanner { return &copyingScanner{} }}
+	cache, scan := OpenCache(cacheFile), &Scan{Topic: "copy", New: func() Scanner { return &copyingScanner{} }}
 	files, err := Follower{Cache: cache, Scan: scan}.List(dir)
 	if err == nil {
 		err = cache.Save()

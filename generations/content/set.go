@@ -154,17 +154,18 @@ const (
 	maxKeptBytes = 4 << 20
 )
 
-func (s *Set) copyAndKeep(w io.Writer, path string, want Hash) error {
-	if s.keptBytes.Load() >= maxKeptBytes {
-		return CopyFile(w, path, want)
+// streamAndKeep is Stream, but also keeps the file's bytes if there is room for them. A nil Set keeps nothing.
+func (s *Set) streamAndKeep(w io.Writer, path string) (Hash, error) {
+	if s == nil || s.keptBytes.Load() >= maxKeptBytes {
+		return Stream(w, path)
 	}
 	var small smallFile
-	err := CopyFile(io.MultiWriter(w, &small), path, want)
+	h, err := Stream(io.MultiWriter(w, &small), path)
 	if err == nil && small.size <= maxKeptFile {
-		s.data.Store(want, small.data)
+		s.data.Store(h, small.data)
 		s.keptBytes.Add(int64(small.size))
 	}
-	return err
+	return h, err
 }
 
 // smallFile collects what is written to it, until that passes maxKeptFile.
@@ -182,7 +183,11 @@ func (f *smallFile) Write(p []byte) (int, error) {
 
 // CopyFile writes the file at path to w, and fails if its hash was not want.
 func CopyFile(w io.Writer, path string, want Hash) error {
-	got, err := Stream(w, path)
+	return (*Set)(nil).copyAndKeep(w, path, want)
+}
+
+func (s *Set) copyAndKeep(w io.Writer, path string, want Hash) error {
+	got, err := s.streamAndKeep(w, path)
 	if err == nil && got != want {
 		return fmt.Errorf("%s: %w", path, ErrMismatch)
 	}

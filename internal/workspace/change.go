@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
@@ -104,11 +105,13 @@ func (w *Workspace) CarryOut(c *Change) error {
 		defer disk.CatchPanic(&err)
 		return w.installAdapter(generation)
 	})
-	c.Ready = installing.Wait
+	c.Prepare = sync.OnceValue(func() error {
+		return cmp.Or(homes.SaveBefore(w.scope, w.Machine(w.site), c.Plan), installing.Wait())
+	})
 	done := w.Progress("Switching")
-	err := homes.SaveBefore(w.scope, w.Machine(w.site), c.Plan)
+	err := c.Apply(w.Ctx)
 	if err == nil {
-		err = c.Apply(w.Ctx)
+		err = c.Prepare() // if there was nothing to write, Apply has not called it
 	}
 	err = cmp.Or(installing.Wait(), err)
 	done()

@@ -8,6 +8,7 @@
 package activate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ type Activator struct {
 	Home    string
 	Cache   *content.Cache // may be nil
 	Log     *zap.Logger
+	// Prepare, if set, is other work that must succeed before any live path changes. Apply runs it while it stages.
+	Prepare func() error
 }
 
 // ErrNotUndone means that a switch failed, and that undoing it failed too.
@@ -76,6 +79,9 @@ func (r *run) flush() error {
 // begin creates the staging directory. If an old one is left, begin runs a recovery first. If that recovery
 // undoes anything, the caller's plan is out of date, and begin returns shared.ErrChanged.
 func (r *run) begin() error {
+	if r.Revision == 1 {
+		r.touchState()
+	}
 	err := r.batch.Mkdir(r.Dir.Staging(), 0o700)
 	if !errors.Is(err, fs.ErrExist) {
 		return err
@@ -103,7 +109,14 @@ func (a *Activator) Apply(
 		return nil, fmt.Errorf("%w; nothing was changed", err)
 	}
 	work = narrowToFiles(work)
-	err := r.stage(ctx, work, store)
+	var preparing errgroup.Group
+	if a.Prepare != nil {
+		preparing.Go(func() (err error) {
+			defer disk.CatchPanic(&err)
+			return a.Prepare()
+		})
+	}
+	err := cmp.Or(r.stage(ctx, work, store), preparing.Wait())
 	if err == nil {
 		err = r.flip(ctx, work)
 	}
@@ -127,9 +140,6 @@ func (a *Activator) Apply(
 // stage does everything that can be done without changing a live path.
 func (r *run) stage(ctx context.Context, work *plan.Work, store func(*disk.Batch, string) error) (err error) {
 	defer disk.CatchPanic(&err)
-	if r.Revision == 1 {
-		r.touchState()
-	}
 	if r.Site, err = r.site(); err != nil {
 		return err
 	}
@@ -200,8 +210,8 @@ func (r *run) syncInBackground(steps int) (stop func() error) {
 	}
 }
 
-// touchState makes the next flush sync the parents of the scope's state directory. The process that created
-// them may have died before it synced them.
+// touchState makes the next flush sync the scope's state directory and those above it, which may be new. A crash that
+// lost one of them would lose the journal.
 func (r *run) touchState() {
 	for dir := string(r.Dir); dir != r.Home && dir != "/"; dir = filepath.Dir(dir) {
 		if unix.Access(filepath.Dir(dir), unix.R_OK|unix.W_OK) != nil {
@@ -290,7 +300,7 @@ func (r *run) commit(next *ledger.Ledger) (err error) {
 
 // Commit writes a new ledger and changes no live path.
 func (a *Activator) Commit(next *ledger.Ledger) error {
-	r := a.newRun(&journal{})
+	r := a.newRun(&journal{Revision: next.Revision})
 	if err := r.begin(); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func TestDriveIsFlushedOnceForEachBarrier(t *testing.T) {
 		command command
 		flushes int
 	}{
-		{"a first switch, which also makes the state directory", switchTo(1), 4},
+		{"a first switch", switchTo(1), 3},
 		{"a switch that changes nothing", switchTo(1), 0},
 		{"a switch that also removes an empty directory", switchTo(2), 4},
 	} {

@@ -117,15 +117,15 @@ func (s *Scope) LockStore(ctx context.Context, exclusive bool, wait time.Duratio
 	return err
 }
 
-// create makes state directories and syncs them, because a crash that lost a directory would lose the journal in it.
+// create makes state directories. It does not sync them: the first write of a ledger syncs the scope's directory and
+// those above it, and each Store.Put syncs the store's.
 func (s *Scope) create(dirs ...string) error {
-	batch := disk.NewBatch(s.FS)
 	for _, dir := range dirs {
-		if err := disk.MkdirAll(batch, dir, 0o700); err != nil {
+		if err := disk.MkdirAll(s.FS, dir, 0o700); err != nil {
 			return err
 		}
 	}
-	return batch.Flush(s.State)
+	return nil
 }
 
 // Close releases the locks. It saves the stat cache only if the command has written state anyway, so that a command

@@ -58,9 +58,10 @@ type Transaction struct {
 	Rescued []string
 	// Unregistered has the registrations that Apply could not add or remove, each with the reason.
 	Unregistered map[*generations.Entry]string
-	// Ready is called before any live file changes. The caller can set it to wait for work that runs in the background,
-	// such as installing the copy of cinch that hooks run. An error stops the switch.
-	Ready func() error
+	// Prepare, if set, is the caller's own work that must succeed before any live file changes, such as installing the
+	// copy of cinch that hooks run. It runs while the switch is staged: once for each try, and not at all if there is
+	// nothing to write.
+	Prepare func() error
 
 	scope   *Scope
 	own     *ledger.Owner
@@ -99,7 +100,7 @@ func (s *Scope) transaction(r Request, managed func() (*live.Chezmoi, error)) (*
 	if r.Source == "" {
 		r.Source, r.Protected = own.Source, own.Protected
 	}
-	t := &Transaction{Request: r, scope: s, own: own, managed: managed, Ready: func() error { return nil }}
+	t := &Transaction{Request: r, scope: s, own: own, managed: managed}
 	return t, t.replan()
 }
 
@@ -272,15 +273,15 @@ func (t *Transaction) activate(ctx context.Context, work *plan.Work) error {
 			n.Origins = origins
 			n.Held = next.Held()
 			next.History.Add(n)
-			return cmp.Or(err, t.Ready())
+			return err
 		}
-	} else if err := t.Ready(); err != nil {
-		return err
 	} else {
 		next.History.MoveTo(t.Number)
 		next.NoteHeld(work.Waiting...)
 	}
-	rescued, err := s.activator().Apply(ctx, work, store)
+	activator := s.activator()
+	activator.Prepare = t.Prepare
+	rescued, err := activator.Apply(ctx, work, store)
 	t.Rescued = append(t.Rescued, rescued...)
 	if err == nil {
 		s.reread()
