@@ -13,7 +13,7 @@ import (
 func takesFlag(command *kong.Node, flag *kong.Flag) bool {
 	for ; command != nil && command.Parent != nil; command = command.Parent {
 		if root := command.Parent; root.Parent == nil && slices.Contains(root.Flags, flag) {
-			return slices.Contains(strings.Fields(everyCommandTakes+" "+commonFlags[command.Name]), flag.Name)
+			return takesCommonFlag(command.Name, flag.Name)
 		}
 	}
 	return true
@@ -40,4 +40,9 @@ func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
 func commandName(ctx *kong.Context) string {
 	name, _, _ := strings.Cut(ctx.Command(), " ")
 	return name
+}
+
+// takesCommonFlag reports whether a command takes one of the common flags.
+func takesCommonFlag(command, flag string) bool {
+	return slices.Contains(strings.Fields(everyCommandTakes+" "+commonFlags[command]), flag)
 }

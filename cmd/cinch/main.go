@@ -127,6 +127,7 @@ func run(a *app.App, args []string) (err error) {
 		a.JSON = slices.Contains(args, "--json")
 		return usageError(err)
 	}
+	a.Out.TakesFlag, a.Err.TakesFlag = takesCommonFlag, takesCommonFlag
 	if err := a.Configure(commandName(ctx), line.Flags); err != nil {
 		return err
 	}

@@ -34,7 +34,9 @@ type Stream struct {
 	// InProject is set if the command works on a project. Suggested commands then get --project.
 	InProject bool
 	// Source is the value of --source, quoted for a shell, or "". If it is set, suggested commands get that flag too.
-	Source        string
+	Source string
+	// TakesFlag reports whether a command takes a flag. It must be set if InProject or Source is.
+	TakesFlag     func(command, flag string) bool
 	colour        bool
 	width, height int // 0 if they are not known
 	file          *os.File

@@ -36,11 +36,12 @@ func (s *Stream) addScopeFlags(text string) string {
 		if len(words) < 2 || words[0] != "cinch" {
 			continue
 		}
-		if s.InProject && words[1] != "run" && !slices.Contains(words, "--project") {
+		if s.InProject && s.TakesFlag(words[1], "project") && !slices.Contains(words, "--project") {
 			own += " --project"
 		}
 		namesSource := slices.Contains(words, "--source") || slices.Contains(words, "--owner")
-		if s.Source != "" && slices.Contains(sourceCommands, words[1]) && !namesSource {
+		// For init, --source names a source to create.
+		if s.Source != "" && s.TakesFlag(words[1], "source") && words[1] != "init" && !namesSource {
 			own += " --source " + s.Source
 		}
 		if parts[i] = own; hasRest {
@@ -49,11 +50,6 @@ func (s *Stream) addScopeFlags(text string) string {
 	}
 	return strings.Join(parts, "`")
 }
-
-// sourceCommands lists the commands to which addScopeFlags adds --source. Without the flag, they would build or edit
-// the default source.
-var sourceCommands = strings.Fields(
-	"switch status diff build capture list probe update add mcp enable disable remove run")
 
 // Prose writes text after a styled prefix. On a terminal the text wraps between words, and further lines are indented
 // by the prefix's width. Elsewhere the text stays on one line, so that grep finds it.
