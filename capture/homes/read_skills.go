@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -66,8 +67,7 @@ func (s *Skill) leaveOutFile(name, reason string) {
 func (r *Reader) readSkill(skill *Skill) {
 	dir := r.site.Abs(skill.Path)
 	skill.Link, _ = os.Readlink(dir) // it fails if dir is not a link; listSkill reports any other error
-	linkedTo := map[string]string{}  // the name of each link's target, by the link's name
-	files, err := r.listSkill(skill, linkedTo)
+	files, hasLinks, err := r.listSkill(skill)
 	if err != nil {
 		skill.Skip(Unreadable(err))
 		return
@@ -82,8 +82,16 @@ func (r *Reader) readSkill(skill *Skill) {
 			skill.leaveOutFile(f.Path, "the skill's own .gitignore ignores it")
 			continue
 		}
-		reason := cmp.Or(r.WhyPrivate(skill.ID+"/"+f.Path, cmp.Or(linkedTo[path.Base(f.Path)], f.Path)),
-			r.Project.WhyPrivate(dir+"/"+f.Path))
+		name := f.Path
+		if hasLinks { // a link to a file of credentials is as private as that file
+			if real, err := filepath.EvalSymlinks(dir + "/" + f.Path); err != nil {
+				skill.Skip(Unreadable(err))
+				return
+			} else if secret.IsCredentialFile(real) {
+				name = path.Base(real)
+			}
+		}
+		reason := cmp.Or(r.WhyPrivate(skill.ID+"/"+f.Path, name), r.Project.WhyPrivate(dir+"/"+f.Path))
 		if reason == "" {
 			reason = r.readSkillFile(skill, f)
 		}
@@ -117,9 +125,8 @@ func withoutIgnored(dir string, files content.Tree) (content.Tree, error) {
 	}), nil
 }
 
-// listSkill lists the files of a skill, following links. For each link to a file of credentials, it maps the link's
-// base name to the target's base name in linkedTo.
-func (r *Reader) listSkill(skill *Skill, linkedTo map[string]string) (content.Tree, error) {
+// listSkill lists the files of a skill, following links.
+func (r *Reader) listSkill(skill *Skill) (files content.Tree, hasLinks bool, err error) {
 	dir, cache := r.site.Abs(skill.Path), r.Scope.Store.Cache
 	// Fast path: most skills have no links and no installed packages. cache.Dir is enough for those, and the plan later
 	// reuses its cached listing.
@@ -131,23 +138,21 @@ func (r *Reader) listSkill(skill *Skill, linkedTo map[string]string) (content.Tr
 		stays := func(f content.File) bool { return isForOneMachine(f.Path) }
 		plain, err := cache.Dir(dir)
 		if err != nil || len(plain.Other) == 0 && !slices.ContainsFunc(plain.Files, stays) {
-			return plain.Files, err
+			return plain.Files, false, err
 		}
 	}
 	// Skip directories such as node_modules, since they are large and their links may be broken.
 	unread := content.Filter{}.With("/", []byte(installedDirs))
 	follower := content.Follower{Cache: cache, Filter: func(string) (*content.Filter, error) { return unread, nil }}
-	follower.Allow = func(link, real string) error {
-		if secret.IsCredentialFile(real) {
-			linkedTo[path.Base(link)] = path.Base(real)
-		}
+	follower.Allow = func(link, _ string) error {
+		hasLinks = true
 		if r.site.LeadsOutside(generations.Path(link)) {
 			return generations.ErrOutside
 		}
 		return nil
 	}
-	files, err := follower.List(dir)
-	return files, cmp.Or(err, skill.leaveOutFiltered(unread, dir, files))
+	files, err = follower.List(dir)
+	return files, hasLinks, cmp.Or(err, skill.leaveOutFiltered(unread, dir, files))
 }
 
 // leaveOutFiltered adds to LeftOut each .git, and each name that filter kept out of files. It looks only in the
