@@ -26,7 +26,7 @@ var (
 )
 
 // rareSeeds give histories whose situations about one seed in 20,000 has. The default sample includes them.
-var rareSeeds = []int{717112, 804130, 808661, 816732, 817551, 819526, 1010322, 1013661}
+var rareSeeds = []int{717112, 804130, 808661, 816732, 817551, 819526, 1010322, 1013661, 1016967}
 
 func TestHistories(t *testing.T) {
 	if *binary == "" {
@@ -252,7 +252,8 @@ func (h *history) move(o *owner, wants leaves, c command) (chose bool) {
 	// Once an owner has lost a place to the other, two numbers no longer say what the home holds.
 	other := h.owners[1-slices.Index(h.owners[:], o)]
 	h.contested = h.contested || other.source != nil && !h.isClean(other)
-	if o.stranded = o.stranded || out.stranded; !h.contested && !other.stranded {
+	// Nor do they if two things of the user's compete for one place: whichever is live stays.
+	if o.stranded = o.stranded || out.stranded; !h.contested && !other.stranded && !out.stranded {
 		h.seen[h.numbers()] = home
 	}
 	return chose
