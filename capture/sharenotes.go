@@ -47,8 +47,7 @@ func (w *writer) isManualOnlyInOwnAgent(skill *homes.Skill) bool {
 		if _, has := skill.Files.Find(s.ManualFile); !has {
 			return false
 		}
-		front := frontmatter.Parse(read(emitters.SkillFile)).Fields
-		return s.IsManualFile(read(s.ManualFile)) && string(front.Get("disable-model-invocation")) != "true"
+		return s.IsManualFile(read(s.ManualFile)) && !frontmatter.Parse(read(emitters.SkillFile)).IsManual()
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"cinch/emitters/frontmatter"
 	"cinch/generations"
 )
 
@@ -61,7 +62,7 @@ func (a *Agent) SkillListCosts(s *Setup) iter.Seq[Cost] {
 		}
 		for i := range s.Commands {
 			c := &s.Commands[i]
-			listed := list.HasCommands && string(c.Front.Get("disable-model-invocation")) != "true"
+			listed := list.HasCommands && !frontmatter.Document{Fields: c.Front}.IsManual()
 			size := list.Characters(c.Name, utf8.RuneCountInString(c.Description))
 			if listed && !yield(Cost{Commands, c.Item, size}) {
 				return

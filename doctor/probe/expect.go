@@ -167,7 +167,7 @@ func (r entryReader) describe(e *expectation, tree content.Hash, files content.T
 	if e.description = front.Text("description"); front.Text("name") != "" {
 		e.names = append(e.names, front.Text("name"))
 	}
-	manual := front.Text("disable-model-invocation") == "true"
+	manual := front.IsManual()
 	if manualFile, exists := files.Find(path.Join(path.Dir(name), r.skills.ManualFile)); exists && isSkillFile(name) {
 		text, err = content.Read(r.contents, tree, manualFile)
 		manual = manual || r.skills.IsManualFile(text)
