@@ -48,7 +48,7 @@ func (c *definitionCheck) decodeAgent(text []byte) {
 	tree, faults := toml.Parse(text, maxDepth)
 	if len(faults) > 0 {
 		c.origin.Line = tree.Line(faults[0].Offset)
-		c.fail("", "%s", describeFault(tree, faults[0]))
+		c.fail("", "%s", faults[0].Message)
 		return
 	}
 	for id, n := range tree.Nodes {
@@ -69,19 +69,6 @@ func (c *definitionCheck) decodeAgent(text []byte) {
 	}
 	a.Hooks.fillDefaults()
 	c.agent = a
-}
-
-func describeFault(tree *toml.Tree, fault toml.Fault) string {
-	switch fault.Problem {
-	case toml.Duplicate:
-		return fmt.Sprintf("this key or table is already defined on line %d", tree.Line(tree.Nodes[fault.Node].From))
-	case toml.TooDeep:
-		return "tables and lists are nested too deeply"
-	case toml.BadValue:
-		return "not a valid number, date or time"
-	default:
-		return fault.Message
-	}
 }
 
 // Literal is any value of a definition that goes into an agent's file as it is.

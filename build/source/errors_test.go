@@ -32,7 +32,7 @@ func TestEachFaultIsOneMessage(t *testing.T) {
 		"harnesses = ['claud']":        "unknown agent; did you mean claude?",
 		"settings.cluade.x = 1":        "settings.cluade: unknown agent; did you mean claude?",
 		"settings.pi.x = nan":          "must be a finite number",
-		"settings.pi.x = 1979-13-01":   "not a valid number, date or time",
+		"settings.pi.x = 1979-13-01":   "a number out of range, or an impossible date or time",
 		"settings.pi.x = '⟦home⟧'":     "reserves",
 		"settings.pi.'⟦home' = 1":      "reserves",
 		`settings.pi.x = "\u0000"`:     "NUL",

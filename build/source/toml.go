@@ -44,12 +44,10 @@ func parseTOML(name string, data []byte, r *report) *node {
 			}
 			message := fmt.Sprintf("already defined on line %d; %s", first.origin.Line, remedy)
 			r.errors = append(r.errors, Error{at, first.key(), message})
-		case toml.TooDeep:
-			r.failIn(at, fmt.Errorf("nested deeper than the limit of %d", maxNesting))
-		case toml.TooLarge:
+		case toml.TooDeep, toml.TooLarge:
 			r.failIn(at, errors.New(fault.Message))
 		case toml.BadValue:
-			r.fail(&nodes[fault.Node], "not a valid number, date or time")
+			r.fail(&nodes[fault.Node], "%s", fault.Message)
 		case toml.BadSyntax:
 			r.failIn(at, errors.New("not valid TOML: "+explainSyntax(fault.Message, text[fault.Offset:])))
 		}

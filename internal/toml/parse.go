@@ -3,6 +3,7 @@ package toml
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"math"
 	"strconv"
@@ -23,12 +24,13 @@ const (
 	BadValue // a number out of range, or an impossible date or time
 )
 
-// Fault says where and why a text is refused. It is not an error value, because each caller writes its own message.
+// Fault says where and why a text is refused. It is not an error value, because each caller names the place in its own
+// way.
 type Fault struct {
 	Problem Problem
 	Offset  uint32
 	Node    ID     // for Duplicate, the first definition; for BadValue, the value
-	Message string // for TooLarge, the limit; for BadSyntax, go-toml's message, which may quote the text
+	Message string // for BadSyntax, it is go-toml's, and may quote the text
 }
 
 // maxFaults is the number of faults after which Parse gives up.
@@ -128,7 +130,12 @@ func (t *Tree) readKeys(table ID) {
 
 // fail records a fault, and returns false.
 func (p *parser) fail(problem Problem, offset uint32, node ID) bool {
-	p.faults = append(p.faults, Fault{Problem: problem, Offset: offset, Node: node})
+	message := map[Problem]string{
+		Duplicate: "this key or table is already defined",
+		TooDeep:   fmt.Sprintf("nested deeper than the limit of %d", p.maxDepth),
+		BadValue:  "a number out of range, or an impossible date or time",
+	}[problem]
+	p.faults = append(p.faults, Fault{problem, offset, node, message})
 	return false
 }
 

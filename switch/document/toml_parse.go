@@ -37,10 +37,8 @@ func (d *Doc) tomlError(fault toml.Fault) error {
 		return d.errorAt(pos, duplicateKey)
 	case toml.TooDeep:
 		return d.tooDeep(pos)
-	case toml.TooLarge:
+	case toml.TooLarge, toml.BadValue:
 		return d.errorAt(pos, fault.Message)
-	case toml.BadValue:
-		return d.errorAt(pos, "not valid TOML: a number out of range, or an impossible date or time")
 	}
 	// Cut the library's message before it quotes a character of the document, which may be part of a secret.
 	message, _, _ := strings.Cut(fault.Message, " U+")
