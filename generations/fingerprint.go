@@ -52,7 +52,7 @@ func rememberedFingerprint(e *Entry, from content.Provider) (fingerprint Fingerp
 		return FingerprintOf(e, from)
 	}
 	// Raise the number whenever withoutLayout or lineMarks changes its result.
-	topic := fmt.Sprint("fingerprint 1 ", e.Kind, e.Exec, e.Path.Ext())
+	topic := fmt.Sprint("fingerprint 2 ", e.Kind, e.Exec, e.Path.Ext())
 	memo, err := set.Cache.Memo(topic, e.Content, func() ([]byte, error) {
 		taken, err := FingerprintOf(e, from)
 		if err != nil {

@@ -44,6 +44,30 @@ func TestLayoutOfMarkdownIsIgnored(t *testing.T) {
 	}
 }
 
+func TestOnlyNeededParenthesesCount(t *testing.T) {
+	for _, test := range []struct {
+		before, after string
+		same          bool
+	}{
+		{"a && b || c", "(a && b) || c", true},
+		{"list.map(x => x + 1)", "list.map((x) => x + 1)", true},
+		{"return a + b", "return (\n  a +\n  b\n);", true},
+		{"new Map", "new Map()", true},
+		{"f({'key': 1})", "f({ key: 1 })", true},
+		{"ok && <p>a - b</p>", "ok && (\n<p>a - b</p>\n)", true},
+		{"if (!(admin && owner)) deny()", "if (!admin && owner) deny()", false},
+		{"(a || b) && c", "a || b && c", false},
+		{"(1 + 2) * 3", "1 + 2 * 3", false},
+		{"deny()", "deny", false},
+		{"f(g(a), b)", "f(g(a, b))", false},
+	} {
+		before, after := withoutLayout("a.js", []byte(test.before)), withoutLayout("a.js", []byte(test.after))
+		if same := string(before) == string(after); same != test.same {
+			t.Errorf("%q and %q count as the same: %t", test.before, test.after, same)
+		}
+	}
+}
+
 func TestCouldBeMerged(t *testing.T) {
 	slip := func(text string) *Slip { return &Slip{Lines: strings.Join(lineMarks([]byte(text)), " ")} }
 	slips := []*Slip{slip("ONE\ntwo\nthree\n"), slip("one\ntwo\nTHREE\n")}

@@ -119,11 +119,13 @@ func tokensOf(code string) string {
 var stringOrComment = pattern(`//.*|/\*(?s:.*?)\*/|[(=]\s*/(\\.|[^*/\\\n])(\\.|[^/\\\n])*/|` +
 	`"(\\.|[^"\\\n])*"|\B'(\\.|[^'\\\n])*'`)
 
+var plainName = pattern(`^[\w$]+$`)
+
 // unionBar drops the bar that formatters put before the first type of a union, and JSX's explicit space.
 var unionBar = strings.NewReplacer("= |", "=", ": |", ":", "< |", "<", "{ } ", "")
 
 // codeWithoutLayout is tokensOf for JSON, JavaScript and the like. It keeps the text of strings exactly, apart from
-// their kind of quotation marks.
+// their kind of quotation marks, and it keeps the parentheses that decide what the code means.
 func codeWithoutLayout(code string) string {
 	var texts strings.Builder
 	for _, found := range stringOrComment().FindAllString(code, -1) {
@@ -133,7 +135,19 @@ func codeWithoutLayout(code string) string {
 			fmt.Fprintln(&texts, escapedQuotes.Replace(text))
 		}
 	}
-	return unionBar.Replace(tokensOf(escapedQuotes.Replace(code))) + "\n" + texts.String()
+	onlyCode := stringOrComment().ReplaceAllStringFunc(code, func(found string) string {
+		switch found[0] {
+		case '/':
+			return " "
+		case '(', '=':
+			return found[:1] + " 0 "
+		}
+		if text := found[1 : len(found)-1]; plainName().MatchString(text) {
+			return text // a formatter may turn "key" into key
+		}
+		return " 0 "
+	})
+	return unionBar.Replace(tokensOf(escapedQuotes.Replace(code))) + "\n" + texts.String() + neededParentheses(onlyCode)
 }
 
 var escapedQuotes = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `\'`, `'`)
