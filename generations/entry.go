@@ -52,8 +52,8 @@ type Entry struct {
 	// With ["command", "matcher"], cinch still finds its hook after the user has changed the matcher.
 	//
 	// For a key, Match lists the fields that give the value its type, such as a server's command or URL. If a new value
-	// drops one of them, the fields that the user added are not carried over without asking, since they may not suit
-	// the new type.
+	// drops one of them or names another host, the fields that the user added are not carried over without
+	// asking.
 	Match []string `json:"match,omitempty"`
 	// Nest is set if the array holds groups of elements, and names the field in which a group lists them. It is "hooks"
 	// for [{"matcher": "Bash", "hooks": [{"command": "x"}]}]. Value is then a group with one element, though in the

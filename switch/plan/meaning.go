@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"cinch/generations"
 	"cinch/internal/value"
@@ -125,13 +126,17 @@ func (m meaning) added(live, had value.JSON) bool {
 }
 
 // collides reports whether want would overwrite a field that the user added to live. It also reports true if
-// the user added fields and want changes the value's type, such as a server from `command` to `url`.
+// the user added fields and want changes the value's type, such as a server from `command` to `url`, or its host. A
+// token that the user added for one host is then not sent to another.
 func (m meaning) collides(live, had, want value.JSON) bool {
 	now, _ := value.AsObject(live)
 	old, _ := value.AsObject(had)
 	wanted, wantsObject := value.AsObject(want)
-	isDropped := func(name string) bool { return old.Get(name) != nil && wanted.Get(name) == nil }
-	if !wantsObject || slices.ContainsFunc(m.typeFields, isDropped) {
+	changesType := func(name string) bool {
+		was, next := old.Get(name), wanted.Get(name)
+		return was != nil && (next == nil || hostOf(was) != hostOf(next))
+	}
+	if !wantsObject || slices.ContainsFunc(m.typeFields, changesType) {
 		return m.added(live, had) || now != nil && old == nil && !value.Equal(live, want)
 	}
 	return slices.ContainsFunc(wanted, func(field value.Field) bool {
@@ -144,4 +149,15 @@ func (m meaning) collides(live, had, want value.JSON) bool {
 		}
 		return was == nil && !value.Equal(is, field.Value)
 	})
+}
+
+// hostOf returns the scheme, host and port of a URL, and "" for any other value. It does not use net/url, which refuses
+// a URL that has a variable in it.
+func hostOf(v value.JSON) string {
+	scheme, rest, isURL := strings.Cut(value.Text(v), "://")
+	if !isURL || v.Kind() != '"' {
+		return ""
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
 }
