@@ -41,8 +41,13 @@ func usageError(err error) error {
 			suggestion = fmt.Sprintf(", did you mean %q?", meant)
 		}
 		message = "unknown command " + word + suggestion
+	case unexpected && help == "cinch mcp" && (word == "list" || word == "remove"):
+		message = fmt.Sprintf("there is no `mcp %s`; `cinch %[1]s` works for servers as for all other items", word)
 	case strings.HasPrefix(mistake, "unknown flag -") && !strings.Contains(mistake, "--"):
 		message = mistake // a suggestion for a one-letter flag would be arbitrary
+	}
+	if strings.HasPrefix(mistake, "unknown flag -") && help == "cinch mcp" {
+		message += "\nif that flag is the server's, put -- before the server's command"
 	}
 	message = strings.Replace(message, "a valid 64 bit int", "a whole number", 1)
 	return workspace.Usage("%s\nsee `%s --help`", message, help)
