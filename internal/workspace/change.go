@@ -11,6 +11,7 @@ import (
 
 	"cinch/capture/homes"
 	"cinch/generations"
+	"cinch/generations/content"
 	"cinch/internal/disk"
 	"cinch/switch/plan"
 	"cinch/switch/scope"
@@ -168,7 +169,7 @@ func Changing(p *plan.Plan) []*plan.Entry {
 }
 
 // DroppedFiles lists the files that the update of a directory removes from it: those
-// that cinch wrote there, that are still there, and that are no longer wanted.
+// that cinch wrote there, that are still there, and that are no longer wanted. A .env file is never removed.
 func DroppedFiles(p *plan.Plan, e *plan.Entry) (names []string, err error) {
 	if e.Kind != generations.Tree || e.Action != plan.Update {
 		return nil, nil
@@ -184,7 +185,7 @@ func DroppedFiles(p *plan.Plan, e *plan.Entry) (names []string, err error) {
 	}
 	for _, file := range written {
 		_, isLive := sides.Files.Find(file.Path)
-		if _, isWanted := wanted.Find(file.Path); isLive && !isWanted {
+		if _, isWanted := wanted.Find(file.Path); isLive && !isWanted && !content.IsEnvFile(file.Path) {
 			names = append(names, file.Path)
 		}
 	}
