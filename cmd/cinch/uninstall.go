@@ -16,8 +16,10 @@ type uninstallCmd struct {
 }
 
 func (*uninstallCmd) Help() string {
-	return `It needs no source, and "cinch rollback" undoes it. Entries that you edited are kept and listed. To
-remove only one item or input, use "cinch remove".
+	return `It needs no source, and "cinch rollback" undoes it. Your files return to how they were before cinch, so
+what you added or captured since then is only in the source; --keep leaves it in the agents' homes.
+Entries that you edited and did not capture are kept and listed. To remove only one item or input, use
+"cinch remove".
 
 Examples:
   cinch uninstall

@@ -16,7 +16,7 @@ import (
 
 const hiddenValue = `"(hidden)"`
 
-func hide(string) string { return "(hidden: a line that cinch did not write)" }
+func hide(string) string { return "(hidden, since a line that cinch did not write may be secret)" }
 
 // diffPart compares two versions of an entry in a shared file. It shows a value or line only if one of the versions
 // in fromCinch has it too, because anything else may be private.
