@@ -34,9 +34,11 @@ type Numbered struct {
 	// Uninstall marks a generation that `uninstall` made.
 	Uninstall bool `json:"uninstall,omitzero"`
 	// HandOver is set if `uninstall --keep` made the generation. That leaves the entries in place, as the user's own.
-	HandOver bool         `json:"hand_over,omitzero"`
-	Changes  string       `json:"changes,omitzero"`
-	Origins  content.Hash `json:"origins,omitzero"` // the hash to give to Store.Origins
+	HandOver bool `json:"hand_over,omitzero"`
+	// Private is set if the source had a file that other users may not read. The generation's files are then written so.
+	Private bool         `json:"private,omitzero"`
+	Changes string       `json:"changes,omitzero"`
+	Origins content.Hash `json:"origins,omitzero"` // the hash to give to Store.Origins
 	// Held lists the ids of the originals, the user's own content that cinch replaced or took over, that cinch holds
 	// while this generation is live. A rollback to the generation needs only this list and the manifest.
 	Held IDs `json:"held,omitempty"`

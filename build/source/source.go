@@ -86,6 +86,8 @@ type Source struct {
 	// Paths lists the real, absolute paths of the files and directories that the
 	// source is made of, sorted. cinch never writes to one or below one.
 	Paths []string
+	// Private is set if other users may not read one of the source's files. It does not change what is built.
+	Private bool
 	// Notes has the messages for the user, sorted. Most say why a file of the source is not installed.
 	Notes []string
 	// Personal is the same project's source, loaded again with agentic.local.toml. It is nil if there is no such file.

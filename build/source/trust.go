@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cinch/generations"
 	"cinch/internal/disk"
@@ -24,6 +25,8 @@ type trust struct {
 	draft Draft
 	// project is the real root of the project that the source belongs to, or "".
 	project string
+	// sawPrivateFile is set once check has seen a file that other users may not read.
+	sawPrivateFile atomic.Bool
 }
 
 func newTrust() *trust {
@@ -52,6 +55,9 @@ func (t *trust) checkPath(path string) error {
 }
 
 func (t *trust) check(path string, info disk.Info) error {
+	if t != nil && info.Type == disk.Regular && info.Perm&0o004 == 0 {
+		t.sawPrivateFile.Store(true)
+	}
 	switch {
 	case t == nil || info.Type == disk.Absent || info.Type == disk.Symlink: // a link has no permissions
 		return nil

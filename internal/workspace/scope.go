@@ -3,6 +3,7 @@ package workspace
 import (
 	"go.uber.org/zap"
 
+	"cinch/build/inputs"
 	"cinch/generations"
 	"cinch/switch/ledger"
 	"cinch/switch/scope"
@@ -15,7 +16,10 @@ func (w *Workspace) Scope() (*scope.Scope, error) {
 		if w.OwnsProcess {
 			tuneCollector(ledger.DirOf(scope.StateDir(w.Env, site.Home), site.Project))
 		}
-		w.scope = scope.Open(scope.Options{Site: site, Env: w.Env, Log: w.Log})
+		w.scope = scope.Open(scope.Options{
+			Site: site, Env: w.Env, Log: w.Log,
+			HasUnstagedEdit: func(path string) bool { return inputs.HasUnstagedEdit(w.Ctx, w.Env, path) },
+		})
 	}
 	return w.scope, err
 }

@@ -41,7 +41,7 @@ const (
 	savedLegacy   = "carried a legacy marker"
 	savedFound    = "as it was when adopted"
 	savedDefault  = "replaced by a new default"
-	savedReceipt  = "written by cinch in another checkout"
+	savedReceipt  = "came with a checkout or a merge"
 	savedOriginal = "before cinch first edited it"
 	savedRestore  = "replaced by a restored backup"
 )
@@ -49,6 +49,7 @@ const (
 const (
 	isEdited    = "edited since cinch wrote it"
 	isOrphan    = "no longer wanted, but " + isEdited
+	isNeeded    = "no longer wanted, but an edited entry that stays runs it"
 	isOccupied  = "something that cinch did not write is in its place"
 	isOwnValue  = "the agent has a value of its own"
 	hasMarker   = "carries a legacy marker"

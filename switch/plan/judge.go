@@ -126,6 +126,8 @@ func (p *Plan) judge(pl *place) (err error) {
 	}
 	if r, ok := pl.live.(*registration); ok {
 		p.decideRegistration(pl, r)
+	} else if p.needed[pl.address.Path] && isOrphaned(pl) {
+		pl.decision = leave(Orphaned, isNeeded)
 	} else {
 		pl.decision = decide(pl.situation, p.pick(pl, choicesFor(pl.situation)...))
 	}
@@ -147,6 +149,9 @@ func (p *Plan) judge(pl *place) (err error) {
 	}
 	if pl.reportedAt != nil {
 		pl.reportedAt.wasCleared = true
+	}
+	if old, ok := pl.live.(*part); ok && old.off && pl.action == Remove {
+		pl.file.turnedOff = append(pl.file.turnedOff, old)
 	}
 	if text, ok := pl.live.(*part); ok && pl.recording == handOver {
 		return text.removeMarkers()

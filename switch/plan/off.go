@@ -111,3 +111,18 @@ func (d *disabledIndex) list(path generations.Path, key []string) *disabledList 
 	list.items, _ = value.AsArray(list.value)
 	return list
 }
+
+// keepingOff returns the entry to write for want. If want's item moves here from a key beside it, at which the user had
+// turned it off, the new key gets the old key's value. So a plugin stays off when its name in the agent changes.
+func (pl *place) keepingOff(want *generations.Entry) *generations.Entry {
+	for i := 0; pl.file != nil && len(pl.records) == 0 && i < len(pl.file.turnedOff); i++ {
+		old := pl.file.turnedOff[i]
+		if e := old.place.entries()[0]; e.Item == want.Item && want.Kind == generations.Key &&
+			slices.Equal(e.Key[:len(e.Key)-1], want.Key[:len(want.Key)-1]) {
+			off := *want
+			off.Value = old.found.Data
+			return &off
+		}
+	}
+	return want
+}

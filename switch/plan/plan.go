@@ -60,6 +60,11 @@ type Request struct {
 	// Managed returns the files that chezmoi manages. It is called for each write, so it must cache its result. If it
 	// is nil, as for `cinch status`, chezmoi is not asked.
 	Managed func() (*live.Chezmoi, error)
+	// HasUnstagedEdit reports whether a file at or below a path of a project was changed after git wrote or staged it.
+	// It may be nil.
+	HasUnstagedEdit func(path string) bool
+	// Private makes each new file accessible only to its owner.
+	Private bool
 }
 
 // Plan is the state of every entry, and what a switch does about it.
@@ -101,7 +106,10 @@ type Plan struct {
 
 // Make computes the plan for a request. A conflict is not an error here; it is listed in the plan.
 func Make(r Request) (*Plan, error) {
-	learned := retry{map[generations.Path]generations.Path{}, map[int]bool{}, map[int]bool{}, map[string]bool{}}
+	learned := retry{
+		follow: map[generations.Path]generations.Path{}, late: map[int]bool{}, staying: map[int]bool{},
+		unsplit: map[string]bool{}, needed: map[string]bool{},
+	}
 	maps.Copy(learned.follow, r.Ledger.Follow)
 	for {
 		p := newPlan(r, learned)

@@ -108,10 +108,8 @@ func (p *Plan) receiptBase(pl *place, own *version) (baseCase, *version) {
 	}
 	// Where two branches changed an entry, git has made content that no slip describes.
 	merged := len(pl.slips) > 1 && want != nil && !want.Default
-	text, isPart := pl.live.(*part)
-	if merged && isPart && want.Kind == generations.Block && text.found.Data != nil &&
-		!generations.CouldBeMerged(text.found.Data, pl.slips) && pl.live.compare(nil, pl.want) != asWanted {
-		return recorded, pl.want // someone has edited the block since the merge
+	if merged && pl.live.compare(nil, pl.want) != asWanted && p.wasEditedSinceMerge(pl) {
+		return recorded, pl.want
 	}
 	if found := p.asFound(pl); found != nil && (merged || pl.slipOfFound() != nil) {
 		return unedited, found
@@ -124,6 +122,16 @@ func (p *Plan) receiptBase(pl *place, own *version) (baseCase, *version) {
 		return recorded, &version{entry: &slip.Entry, site: p.Site}
 	}
 	return recorded, &version{entry: want, site: p.Site}
+}
+
+// wasEditedSinceMerge reports whether a place that has several slips holds more than git's merge of them. The slips of
+// a block list its lines. For a file or tree cinch asks git, and so misses only an edit that git has a copy of.
+func (p *Plan) wasEditedSinceMerge(pl *place) bool {
+	if text, isPart := pl.live.(*part); isPart {
+		return pl.spot.Kind == generations.Block && text.found.Data != nil &&
+			!generations.CouldBeMerged(text.found.Data, pl.slips)
+	}
+	return p.HasUnstagedEdit != nil && pl.slipOfFound() == nil && p.HasUnstagedEdit(pl.address.Path)
 }
 
 // asFound returns a copy of the entry in the place's first slip, with the live content in place of the slip's. It

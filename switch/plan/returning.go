@@ -12,7 +12,7 @@ import (
 func (p *Plan) chooseWant(pl *place) {
 	switch {
 	case len(pl.wants) > 0:
-		pl.want = &version{entry: pl.wants[0], site: p.Site}
+		pl.want = &version{entry: pl.keepingOff(pl.wants[0]), site: p.Site}
 		return
 	case len(pl.records) > 0:
 		pl.toRestore = p.directSuccessor(pl)

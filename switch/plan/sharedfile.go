@@ -46,6 +46,8 @@ type sharedFile struct {
 	pending pendingChanges
 	// restored lists the originals that this switch has put back into the file.
 	restored []generations.Address
+	// turnedOff lists the entries that this switch has removed from the file, and that the user had turned off.
+	turnedOff []*part
 
 	// appliedEdit is the last edit that applyFilesToPicture applied to the region's picture, or nil.
 	appliedEdit *Rewrite

@@ -29,6 +29,8 @@ type Options struct {
 	// FS is used for every write; by default it is the real file system.
 	FS  disk.FS
 	Log *zap.Logger
+	// HasUnstagedEdit is given to each plan; see plan.Request.
+	HasUnstagedEdit func(path string) bool
 }
 
 // Scope is either all of the user's agent homes or one project, with its ledger and lock. It is not safe for concurrent

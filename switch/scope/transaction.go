@@ -39,6 +39,8 @@ type Request struct {
 	// to. If Source is "", both are taken from the owner's last switch.
 	Source    string
 	Protected []string
+	// Private makes each new file accessible only to its owner. If From is set, it is taken from that generation.
+	Private bool
 	// Provenance returns the message and git commit to note in the history. It is called only if the switch adds a
 	// generation to the history or the plan is saved, and may be nil.
 	Provenance func() generations.Provenance
@@ -100,6 +102,9 @@ func (s *Scope) transaction(r Request, managed func() (*live.Chezmoi, error)) (*
 	if r.Source == "" {
 		r.Source, r.Protected = own.Source, own.Protected
 	}
+	if r.From != nil && own.History.Get(*r.From) != nil {
+		r.Private = own.History.Get(*r.From).Private
+	}
 	t := &Transaction{Request: r, scope: s, own: own, managed: managed}
 	return t, t.replan()
 }
@@ -145,7 +150,7 @@ func (t *Transaction) replan() error {
 		Site: s.Site, Env: s.Env, Ledger: current, Backups: s.Backups, Store: s.Store, Generation: r.Generation,
 		BackTo: r.From, Uninstall: r.Uninstall, Only: r.Only, Choices: r.Choices,
 		Source: r.Source, Protected: r.Protected, Managed: t.managed, Reader: s.reader, HandOver: r.HandOver,
-		Claims: r.Claims,
+		Claims: r.Claims, HasUnstagedEdit: s.HasUnstagedEdit, Private: r.Private,
 	}
 	if t.Plan, err = plan.Make(request); t.Plan != nil {
 		t.chooseNumber()
@@ -257,7 +262,7 @@ func (t *Transaction) activate(ctx context.Context, work *plan.Work) error {
 	if t.Adds {
 		store = func(batch *disk.Batch, temp string) error {
 			n := generations.Numbered{ID: r.Generation.ID(), Time: time.Now().Truncate(time.Second)}
-			n.Uninstall, n.HandOver = r.Uninstall, r.HandOver
+			n.Uninstall, n.HandOver, n.Private = r.Uninstall, r.HandOver, r.Private
 			var described sync.WaitGroup
 			described.Go(func() {
 				n.Changes = summarize(t.own.Records, t.Generation.Manifest.Entries)
