@@ -38,12 +38,15 @@ func (p pathInfo) pointerError() error {
 }
 
 // fileScan finds the files that must not be installed. Its result is pointerResult for a Git LFS pointer, "LINE KIND"
-// for a file with a credential, and empty for any other file.
+// for a file with a credential, keyHeaderResult for any other file that starts like a private key, and else empty.
 func fileScan(keep *content.Set) *content.Scan {
-	return &content.Scan{Topic: "unfit 1", New: newFileScanner, Keep: keep}
+	return &content.Scan{Topic: "unfit 2", New: newFileScanner, Keep: keep}
 }
 
-const pointerResult = "pointer"
+const (
+	pointerResult   = "pointer"
+	keyHeaderResult = "key header"
+)
 
 type fileScanner struct {
 	credentials secret.Scanner
@@ -63,6 +66,9 @@ func (s *fileScanner) Result() []byte {
 		return []byte(pointerResult)
 	} else if found, ok := s.credentials.First(); ok {
 		return fmt.Appendf(nil, "%d %s", found.Line, found.Kind)
+	} else if first, _, _ := bytes.Cut(s.start, []byte("\n")); bytes.HasPrefix(first, []byte("-----BEGIN ")) &&
+		bytes.Contains(first, []byte("PRIVATE KEY")) {
+		return []byte(keyHeaderResult)
 	}
 	return nil
 }
@@ -112,7 +118,7 @@ func (l *library) addTree(dir pathInfo, files content.Tree) (content.Hash, conte
 		result, err := l.cache.Scanned(scan, l.contents, tree, f)
 		if err != nil {
 			return tree, files, dir.fault(err)
-		} else if len(result) == 0 {
+		} else if len(result) == 0 || string(result) == keyHeaderResult { // a header alone may be a sample
 			continue
 		}
 		file := pathInfo{volume: dir.volume, shown: path.Join(dir.shown, f.Path)}
@@ -134,6 +140,33 @@ func (l *library) addTree(dir pathInfo, files content.Tree) (content.Hash, conte
 		tree = l.contents.AddTree(dir.real, files)
 	}
 	return tree, files, errors.Join(faults...)
+}
+
+// withoutCredentialFiles returns the files of dir, a directory of hooks' scripts, without those that exist to hold a
+// credential: a private key, or a file with a name such as secrets.json. It adds a note for each. A script with a token
+// in it stays, and addTree then fails, because a guard might not work without that script.
+func (d *decoder) withoutCredentialFiles(dir pathInfo, files content.Tree) (rest content.Tree, _ error) {
+	if dir.input() != "" {
+		return files, nil
+	}
+	tree, scan := d.contents.AddTree(dir.real, files), fileScan(d.contents)
+	keyResults := []string{keyHeaderResult, "1 " + string(secret.PrivateKey)}
+	for _, f := range files {
+		result, err := d.cache.Scanned(scan, d.contents, tree, f)
+		if err != nil {
+			return nil, dir.fault(err)
+		}
+		file := path.Join(dir.shown, f.Path)
+		isPrivate := secret.IsCredentialFile(file) || slices.Contains(keyResults, string(result))
+		if !isPrivate || d.isKept(file) || d.source.isHookScript(file) {
+			rest = append(rest, f)
+			continue
+		}
+		d.readNotes.Store(fmt.Sprintf("%s is not installed with the hook's script, since it seems to hold "+
+			"credentials; if the script needs it, add %[1]q to the list %s at the top of %s",
+			file, KeepKey, FileName), true)
+	}
+	return rest, nil
 }
 
 // checkTwins fails if two names in the tree of dir differ only in case or Unicode form. It does so on every system, so

@@ -77,7 +77,7 @@ func (d *decoder) decodeTimeout(n *node) time.Duration {
 
 // readScript reads a hook's script. It removes a BOM before #!. If the #! line ends in CRLF, it changes every CRLF in
 // the script to LF. No system could start the script otherwise.
-func (l *library) readScript(file pathInfo) (*emitters.Script, error) {
+func (d *decoder) readScript(file pathInfo) (*emitters.Script, error) {
 	data, err := file.read(maxText)
 	if err != nil {
 		return nil, err
@@ -94,9 +94,9 @@ func (l *library) readScript(file pathInfo) (*emitters.Script, error) {
 		return nil, file.fault(errors.New("uses " + emitters.PluginRoot + ", which is set only for the hooks of a " +
 			`plugin; find the files beside it with "$(dirname "$0")", or add the plugin`))
 	}
-	beside, err := l.readFilesBeside(file)
-	err = cmp.Or(err, l.checkCredentials(file, data))
-	return &emitters.Script{Path: file.shown, Content: l.contents.AddBytes(data), Beside: beside}, err
+	beside, err := d.readFilesBeside(file)
+	err = cmp.Or(err, d.checkCredentials(file, data))
+	return &emitters.Script{Path: file.shown, Content: d.contents.AddBytes(data), Beside: beside}, err
 }
 
 // needsPluginRoot reports whether a script uses CLAUDE_PLUGIN_ROOT, and only to start paths, as in
@@ -108,9 +108,9 @@ func needsPluginRoot(script string) bool {
 }
 
 // readFilesBeside lists the files in and below a script's directory, the script included. As for a skill, it leaves out
-// .env files and what .gitignore ignores. It returns none if the script is alone there, or if the directory is the top
-// of the source or of an input, where the other files are unrelated.
-func (l *library) readFilesBeside(script pathInfo) ([]emitters.File, error) {
+// .env files and what .gitignore ignores. It also leaves out files of credentials. It returns none if the script is
+// alone there, or if the directory is the top of the source or of an input, where the other files are unrelated.
+func (d *decoder) readFilesBeside(script pathInfo) ([]emitters.File, error) {
 	dir := pathInfo{volume: script.volume, shown: path.Dir(script.shown), kind: disk.Directory}
 	dir.real = path.Dir(script.real)
 	isLinkedFromOutside := path.IsAbs(script.real) && !strings.HasPrefix(script.real, script.volume.top()+"/")
@@ -119,10 +119,21 @@ func (l *library) readFilesBeside(script pathInfo) ([]emitters.File, error) {
 	}
 	dir.volume.markUsed(dir.real)
 	tree, err := dir.treeWith(treeOptions{filtered: true})
+	if err == nil {
+		tree, err = d.withoutCredentialFiles(dir, tree)
+	}
 	if err != nil || len(tree) < 2 {
 		return nil, err
 	}
-	return l.filesInTree(dir, tree)
+	return d.filesInTree(dir, tree)
+}
+
+// isHookScript reports whether some hook names a file of the source as its script.
+func (s *Source) isHookScript(file string) bool {
+	namesFile := func(hook *node) bool { return path.Clean(hook.get("script").string()) == file }
+	return slices.ContainsFunc(s.layers, func(one layer) bool {
+		return slices.ContainsFunc(one.root.get("hooks").members(), namesFile)
+	})
 }
 
 // hookForAgent copies into h the keys events.AGENT, native.AGENT and matcher.AGENT of the hook's table n. It reports
