@@ -85,14 +85,16 @@ type offer struct {
 	name    string
 	at      pathInfo
 	from    *node // the path in `dirs` below which it was found
+	// leftOutBy is "only" or "exclude" if that key of the section leaves the item out.
+	leftOutBy string
 }
 
 // takes reports whether a section installs an item that was found in its dirs. It also records the item for
 // Source.Items, which lists the items that are off too.
 func (d *decoder) takes(section *node, name string, at pathInfo, from *node) bool {
-	d.offers = append(d.offers, offer{section, name, at, from})
-	return enabled(section) && selects(section, name, at) &&
-		d.groups.isOn(section.name, name, section.get("overrides", name))
+	leftOutBy := d.leavingOutKey(section.name, name, at, from)
+	d.offers = append(d.offers, offer{section, name, at, from, leftOutBy})
+	return enabled(section) && leftOutBy == "" && d.groups.isOn(section.name, name, section.get("overrides", name))
 }
 
 // Groups returns the source's groups, sorted by name. It ignores the [[when]] blocks that are for profiles.
@@ -174,16 +176,13 @@ func (v *view) items(s *Source, root *node) map[string]Item {
 
 func (o offer) whyLeftOut() string {
 	own, others := o.section.get("overrides", o.name), o.section.get("overrides", OtherItems)
-	excludes := func(pattern *node) bool { return MatchesItem(pattern.text, o.name, o.at.shown) }
 	switch {
 	case !enabled(o.section):
 		return fmt.Sprintf("all %s are disabled at %s", o.section.name, o.section.get("enabled").origin)
 	case !enabled(others) && own.get("harnesses") == nil && own.get("profiles") == nil:
 		return fmt.Sprintf("overrides.%q is disabled at %s", OtherItems, others.get("enabled").origin)
-	case slices.ContainsFunc(o.section.get("exclude").members(), excludes):
-		return o.section.name + ".exclude leaves it out"
-	case !selects(o.section, o.name, o.at):
-		return o.section.name + ".only leaves it out"
+	case o.leftOutBy != "":
+		return o.section.name + "." + o.leftOutBy + " leaves it out"
 	}
 	return ""
 }

@@ -38,7 +38,7 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 		itemFiles, _ := readOnce(d, n, section.name, readItemFiles, want)
 		for _, p := range itemFiles {
 			if p.name == "" {
-				if selects(section, path.Base(p.file.shown), p.file) {
+				if d.leavingOutKey(section.name, path.Base(p.file.shown), p.file, n) == "" {
 					notMarkdown := " is not installed, since " + section.name + " are files that end in .md"
 					d.note("%s", cmp.Or(p.note, p.file.shown+notMarkdown))
 				}

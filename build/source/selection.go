@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path"
@@ -15,12 +16,23 @@ func selectionKeys() (only, exclude key) {
 		key{"exclude", additiveList(pattern), "Leaves out the items with these names or paths, which may be patterns."}
 }
 
-// selects reports whether an item passes a section's only and exclude.
-func selects(section *node, name string, at pathInfo) bool {
+// leavingOutKey returns the key of a section that leaves an item out: "exclude", "only", or "" if neither does. from is
+// the path in `dirs` below which the item was found. A fragment's keys apply only to the items of its own `dirs`.
+func (d *decoder) leavingOutKey(section, name string, at pathInfo, from *node) string {
 	matches := func(pattern *node) bool { return MatchesItem(pattern.text, name, at.shown) }
-	only := section.get("only")
-	return (only == nil || slices.ContainsFunc(only.members(), matches)) &&
-		!slices.ContainsFunc(section.get("exclude").members(), matches)
+	var only *node
+	for i, one := range d.source.layers {
+		if !d.chosen.has(i) || i < d.source.fragments && one.root.origin.File != from.origin.File {
+			continue
+		} else if slices.ContainsFunc(one.root.get(section, "exclude").members(), matches) {
+			return "exclude"
+		}
+		only = cmp.Or(one.root.get(section, "only"), only)
+	}
+	if only != nil && !slices.ContainsFunc(only.members(), matches) {
+		return "only"
+	}
+	return ""
 }
 
 // MatchesItem reports whether a pattern from the list `only` or `exclude` matches an item, by the item's name or by its
