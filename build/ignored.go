@@ -87,8 +87,7 @@ func (r *rendering) refuseIgnoredItems(src *source.Source, repository *host.Repo
 	for _, e := range r.manifest.Entries {
 		for _, origin := range r.origins[e.Target][e.Item] {
 			if !e.Uncommitted && source.InputOf(origin.File) == "" {
-				faults[dir.Join(origin.File)] = source.Error{Origin: origin, Key: e.Item, Message: "git ignores it, " +
-					"but not the copies that cinch would write; commit it, or move it to your own source"}
+				faults[dir.Join(origin.File)] = ignoredItemFault(origin, e.Item)
 			}
 		}
 	}
@@ -110,4 +109,9 @@ func (r *rendering) refuseIgnoredItems(src *source.Source, repository *host.Repo
 		found = append(found, faults[at])
 	}
 	return found
+}
+
+func ignoredItemFault(origin generations.Origin, item string) source.Error {
+	return source.Error{Origin: origin, Key: item,
+		Message: "git ignores it, but not the copies that cinch would write; commit it, or move it to your own source"}
 }

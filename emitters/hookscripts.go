@@ -37,7 +37,7 @@ func (o *output) installScript(hook *Hook) generations.Path {
 	o.add(generations.Entry{
 		Item: Hooks.Item(hook.Name), Kind: generations.File, Path: dir.Join(name), Content: hook.Script.Content,
 		Exec: true,
-	}, hook.Origin)
+	}, hook.Origin, generations.Origin{File: hook.Script.Path})
 	for _, f := range hook.Script.Beside {
 		o.filesBeside = append(o.filesBeside, File{Item{subdirectory + f.Name, f.Origin}, f.Content, f.Exec})
 		o.scriptFiles[subdirectory+f.Name] = f.Origin.File

@@ -120,12 +120,9 @@ func (r *Repository) Untracked(paths []generations.Path) ([]generations.Path, er
 	if r.top == "" || len(paths) == 0 {
 		return paths, nil
 	}
-	// git must run in the checkout's top directory. Inside a git hook GIT_DIR may be set, and git then treats its
-	// working directory as the top.
-	inTop := func(file generations.Path) string { return strings.TrimPrefix(r.root+"/"+string(file), r.top+"/") }
 	arguments := []string{"-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"}
 	for _, file := range paths {
-		arguments = append(arguments, inTop(file))
+		arguments = append(arguments, r.fromTop(file))
 	}
 	list, err := r.machine.Git(r.top, arguments...)
 	if err != nil {
@@ -137,7 +134,9 @@ func (r *Repository) Untracked(paths []generations.Path) ([]generations.Path, er
 			tracked[file] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(paths), func(file generations.Path) bool { return tracked[inTop(file)] }), nil
+	return slices.DeleteFunc(slices.Clone(paths), func(file generations.Path) bool {
+		return tracked[r.fromTop(file)]
+	}), nil
 }
 
 // Relative turns an absolute path without links into a path relative to the project's root. It reports whether the path
@@ -239,20 +238,12 @@ func (r *Repository) withoutExcluded(files []generations.Path) ([]generations.Pa
 	if r.top == "" || len(files) == 0 {
 		return files, nil
 	}
-	text, err := disk.ReadFile(filepath.Join(r.top, ".git/info/exclude"), content.MaxIgnoreFile)
-	if errors.Is(err, syscall.ENOTDIR) { // in a worktree or a submodule, .git is a file that names the real directory
-		found, gitErr := r.machine.Git(r.top, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
-		if gitErr != nil {
-			return nil, fmt.Errorf("cannot ask git which files it excludes: %w", gitErr)
-		}
-		text, err = disk.ReadFile(strings.TrimSpace(string(found)), content.MaxIgnoreFile)
+	excludes, err := r.ExcludeRules()
+	if excludes == nil {
+		return files, err
 	}
-	if !errors.Is(err, fs.ErrNotExist) && unlessUnreachable(err) != nil {
-		return nil, err
-	}
-	filter := content.Filter{}.With(r.top, text)
 	excluded, err := r.Untracked(slices.DeleteFunc(slices.Clone(files), func(file generations.Path) bool {
-		return !filter.Ignores(r.root+"/"+string(file), false)
+		return !excludes(file)
 	}))
 	return slices.DeleteFunc(files, func(file generations.Path) bool { return slices.Contains(excluded, file) }), err
 }

@@ -61,6 +61,9 @@ func (w *Workspace) PlanChange(goal Goal, choices plan.Choices, dryRun bool) (*C
 	t, err := w.scope.Plan(w.Ctx, r)
 	done()
 	w.Log.Debug("planned", zap.Error(err))
+	if _, isSwitch := goal.(Switch); isSwitch && err == nil {
+		err = w.refusePersonalText(t)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,14 @@ package workspace
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"cinch/build"
 	"cinch/build/source"
 	"cinch/generations"
 	"cinch/internal/disk"
+	"cinch/switch/plan"
 	"cinch/switch/scope"
 )
 
@@ -68,6 +70,26 @@ func (w *Workspace) FreshLocked() (scope.Request, error) {
 		return r, err
 	}
 	return w.Fresh(false)
+}
+
+// refusePersonalText fails if a switch in a project would leave personal text in a file that git would commit.
+func (w *Workspace) refusePersonalText(t *scope.Transaction) error {
+	if w.site.Project == "" {
+		return nil
+	}
+	repository, err := w.Machine(w.site).Repository()
+	if err != nil || !repository.InCheckout() {
+		return err
+	}
+	// An entry that is in conflict counts, because the user may yet choose to write it.
+	writes := slices.ContainsFunc(t.Entries, func(e *plan.Entry) bool { return e.Action.Writes() || NeedsPerson(e) })
+	if r := t.Request; r.Source != "" {
+		err = build.CheckIgnoredFiles(r.Generation, filepath.Dir(r.Source), repository, writes)
+	}
+	if err != nil || !writes {
+		return err
+	}
+	return build.CheckPersonalFiles(t.Request.Generation, repository)
 }
 
 // Numbered returns the request to switch to a stored generation. ref is its number, or a prefix of its id.
