@@ -55,6 +55,9 @@ type Server struct {
 	OAuth          OAuth
 
 	Tools ToolLimit
+	// LostRule describes a rule for the server's tools that Tools cannot express; see InheritLimits. If it is set, the
+	// agent does not get the server.
+	LostRule string
 	// Native holds this agent's native fields, and AllNative those of every agent, by its id.
 	Native, AllNative value.Object
 }
@@ -84,6 +87,15 @@ type ToolLimit struct {
 
 // Restricts reports whether the limit keeps any tool from the agent.
 func (l ToolLimit) Restricts() bool { return l.Limited || len(l.Exclude) > 0 }
+
+// exclude adds to Exclude each of tools that it lacks. It does not change the old list, which other setups may share.
+func (l *ToolLimit) exclude(tools ...string) {
+	for _, tool := range tools {
+		if !slices.Contains(l.Exclude, tool) {
+			l.Exclude = append(slices.Clip(l.Exclude), tool)
+		}
+	}
+}
 
 // Secret is a variable whose value a command prints. Its Name is the variable's.
 type Secret struct {

@@ -155,14 +155,17 @@ func (r *run) servers() {
 	}
 	deliver(r, Servers, candidates, wanted, func(item string, at destination, of []*Server) {
 		// Agents that share a file must all get the same value for the server. So use one dialect, and merge the native
-		// fields of all those agents.
+		// fields and the excluded tools of all those agents.
 		d, native := &r.outputs[at[0].target].Agent.Servers.ServerDialect, value.Object(nil)
+		var limit ToolLimit
 		for _, by := range at {
 			d, native = cmp.Or(by.Dialect, d), native.Merge(of[by.target].Native)
+			limit.exclude(of[by.target].Tools.Exclude...)
 		}
 		for _, by := range at {
-			s := of[by.target]
-			r.outputs[by.target].server(item, names[by.target][s.Name], by.candidate, d, s, native)
+			s := *of[by.target]
+			s.Tools.Exclude = limit.Exclude
+			r.outputs[by.target].server(item, names[by.target][s.Name], by.candidate, d, &s, native)
 		}
 	})
 }
@@ -188,7 +191,11 @@ func (o *output) lacksNativeField(s *Server) bool {
 // enforcesToolLimit reports whether the agent can enforce a server's limit on tools, and notes it if not.
 func (o *output) enforcesToolLimit(d *ServerDialect, s *Server, name string) bool {
 	limit, item := s.Tools, Servers.Item(s.Name)
-	if !limit.Restricts() {
+	if s.LostRule != "" {
+		o.note(item, "would inherit the server without %s; left out, unless you add %s to the server's harnesses",
+			s.LostRule, o.Agent.ID)
+		return false
+	} else if !limit.Restricts() {
 		return true
 	}
 	if d.Tools.limitOf(s.Native).Restricts() {

@@ -27,6 +27,18 @@ func (s *Source) restricts(agentID string, setting emitters.Setting) bool {
 		agent != nil && emitters.UnderAny(agent.Settings.Restrictions, setting.Key)
 }
 
+// inheritLimits adds to a server the limits of each agent from which the target inherits it. agents is the server's
+// `harnesses`. A target that gets the server in its own right gets no such limit.
+func (s *Source) inheritLimits(server *emitters.Server, agents *node, v *view, t target) {
+	for _, id := range t.inherits {
+		if !agents.contains(id) || agents.contains(t.agent) {
+			continue
+		} else if from := s.agent(id); from != nil {
+			server.InheritLimits(from, s.settingsFor(v.root, target{agent: id, profiles: t.profiles}))
+		}
+	}
+}
+
 // checkFragmentDecisions reports each setting that would overrule a "deny" or "ask" of an earlier fragment. In a
 // table such as OpenCode's `permission` the last matching key wins, so `"*" = "allow"` lifts `"curl *" = "deny"`.
 func (d *decoder) checkFragmentDecisions() {

@@ -38,6 +38,7 @@ func (s *Source) Setup(agent string, profiles []string) (emitters.Setup, error) 
 		}),
 		Servers: pick(v.servers, t, func(server *emitters.Server, n *node) bool {
 			server.Native = native(n, agent)
+			s.inheritLimits(server, n.get("harnesses"), v, t)
 			return true
 		}),
 		Secrets:     s.Secrets,
