@@ -31,6 +31,9 @@ type Problem struct {
 // The manifest is valid only if there are no problems.
 func Emit(job Job) (generations.Manifest, generations.Origins, []Problem) {
 	r := newRun(job)
+	for _, o := range r.outputs {
+		o.refuseUnlistedSecrets()
+	}
 	r.expandPlugins()
 	r.instructions()
 	r.skills()

@@ -31,6 +31,8 @@ type Setup struct {
 	Settings     []Setting
 	Files        []File
 	Plugins      []Plugin
+	// ProfileEnv has the variables that `cinch run` sets for the profiles of the target's home.
+	ProfileEnv []Pair
 	// PreferAgentsFile is a project's instructions.prefer_agents_md. If it is set, cinch tries to write only AGENTS.md,
 	// and no file such as CLAUDE.md for an agent that reads AGENTS.md when its own file is absent.
 	PreferAgentsFile bool

@@ -102,8 +102,8 @@ func secretsIn(all []Secret, texts ...Text) []Secret {
 	})
 }
 
-// secretsFor returns the secrets that the server names and may have.
-func (s *Server) secretsFor(all []Secret) []Secret {
+// valueTexts returns the texts that may hold a secret: the server's URL, headers and variables.
+func (s *Server) valueTexts() []Text {
 	texts := []Text{s.URL}
 	for _, pair := range slices.Concat(s.SetEnv, s.allHeaders()) {
 		texts = append(texts, pair.Text)
@@ -111,7 +111,12 @@ func (s *Server) secretsFor(all []Secret) []Secret {
 	for _, name := range s.Env {
 		texts = append(texts, Text{{Variable: name}})
 	}
-	return slices.DeleteFunc(secretsIn(all, texts...), func(secret Secret) bool { return !s.MayHave(secret) })
+	return texts
+}
+
+// secretsFor returns the secrets that the server names and may have.
+func (s *Server) secretsFor(all []Secret) []Secret {
+	return slices.DeleteFunc(secretsIn(all, s.valueTexts()...), func(secret Secret) bool { return !s.MayHave(secret) })
 }
 
 // SecretsFromRun returns the secrets that reach an agent's servers only if they are in the agent's environment, where

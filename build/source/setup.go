@@ -21,6 +21,10 @@ func (s *Source) Setup(agent string, profiles []string) (emitters.Setup, error) 
 		return emitters.Setup{}, err
 	}
 	restricts := func(setting emitters.Setting) bool { return s.restricts(agent, setting) }
+	var profileEnv []emitters.Pair
+	for _, name := range profiles {
+		profileEnv = append(profileEnv, s.Launches[name].Env...)
+	}
 	return v.groups.trim(emitters.Setup{
 		Instructions: v.instructionsFor(t),
 		Skills:       s.keepOwnVariants(pick(v.skills, t, nil), agent),
@@ -42,6 +46,7 @@ func (s *Source) Setup(agent string, profiles []string) (emitters.Setup, error) 
 			return true
 		}),
 		Secrets:     s.Secrets,
+		ProfileEnv:  profileEnv,
 		Hooks:       pick(v.hooks, t, func(h *emitters.Hook, n *node) bool { return hookForAgent(h, n, agent) }),
 		Permissions: s.permissionsFor(v, t),
 		Settings:    s.settingsFor(v.root, t),
