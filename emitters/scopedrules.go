@@ -14,6 +14,13 @@ type ScopedRule struct {
 	Prose
 	// Paths holds patterns as in a .gitignore, in which {a,b} also works. A rule without any is always on.
 	Paths []string
+	// Imported lists the files that the rule imports with "@". Their text is at the end of the rule's own.
+	Imported []generations.Origin
+}
+
+// origins lists the files that the rule's text comes from, starting with its own.
+func (r *ScopedRule) origins() []generations.Origin {
+	return append([]generations.Origin{r.Origin}, r.Imported...)
 }
 
 // AsInstruction returns the rule's body, without its paths, as text to add to a file of instructions such as AGENTS.md.
@@ -127,7 +134,7 @@ func (r *run) addRuleFile(item string, at destination, rule *ScopedRule) {
 	for _, by := range at {
 		r.outputs[by.target].noteIfTooLong(item, by.Place, path, string(text))
 	}
-	r.share(at, r.file(item, path, text), rule.Origin)
+	r.share(at, r.file(item, path, text), rule.origins()...)
 }
 
 // ruleFileName returns the name, without suffix, of a rule's file in dir. The agent accepts that name, and neither
@@ -163,14 +170,14 @@ func (r *run) addRuleToInstructions(item string, at destination, rule *ScopedRul
 			dir, where = ".agents", " (from the project's root)"
 		}
 		file := dir.Join(r.bundle, "rules", rule.Name+".md")
-		r.share(at, r.file(item, file, sourceRuleDialect().write(rule)), rule.Origin)
+		r.share(at, r.file(item, file, sourceRuleDialect().write(rule)), rule.origins()...)
 		part.Text = fmt.Sprintf("Before you read or change a file that matches %s, read `%s`%s and follow it.",
 			describePatterns(rule.Paths), file, where)
 	}
 	for _, by := range at {
 		joined.add(by, part)
 		// The entry with the rule's text is named "instructions", so record here that the target gets the rule.
-		r.outputs[by.target].recordOrigins(item, rule.Origin)
+		r.outputs[by.target].recordOrigins(item, rule.origins()...)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"cinch/emitters"
+	"cinch/emitters/frontmatter"
 	"cinch/generations"
 	"cinch/internal/blocks"
 	"cinch/internal/disk"
@@ -72,50 +73,76 @@ func RestoreImports(built string) string {
 	return regexp.MustCompile(`((?:\\ |\S)+)`+regexp.QuoteMeta(included)).ReplaceAllString(built, "@$1")
 }
 
-// readInstructions returns a file of instructions, followed by the files that it imports with "@", at any depth. An
-// import such as "@style.md" becomes "style.md (included in these instructions)", because an agent would otherwise look
-// for style.md in its home.
-func (d *decoder) readInstructions(first pathInfo) ([]emitters.Instruction, error) {
-	var all []emitters.Instruction
-	var credentials []error
-	seen := map[string]bool{}
-	var read func(file pathInfo) error
-	read = func(file pathInfo) error {
-		if seen[file.real] {
-			return nil
-		}
-		seen[file.real] = true
-		data, text, err := file.readText()
-		if err != nil || strings.TrimSpace(text) == "" {
-			return err
-		}
-		credentials = append(credentials, d.checkCredentials(file, data))
-		one := emitters.Instruction{Origin: file.origin(), Text: strings.Trim(text, "\r\n")}
-		resolved, imported := d.resolveImports(file, one.Text)
-		if resolved != one.Text {
-			one.Text, one.Original = resolved, one.Text
-		}
-		all = append(all, one)
-		for _, next := range imported {
-			if err := read(next); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	err := read(first)
-	return all, errors.Join(append(credentials, err)...)
+// readInstructions returns a file of instructions, followed by the files that it imports.
+func (d *decoder) readInstructions(file pathInfo) ([]emitters.Instruction, error) {
+	x := importer{decoder: d, seen: map[string]bool{}}
+	x.addFile(file)
+	return x.texts, x.err
 }
 
-// resolveImports returns the text of a file with its "@" imports rewritten, and the imported files, which the caller
-// adds to the instructions.
-func (d *decoder) resolveImports(file pathInfo, text string) (resolved string, imported []pathInfo) {
+// includeImports adds to the end of a rule the files that it imports, and sets rule.imported. An import of one of rules
+// stays as it is written, because that rule is installed by itself.
+func (d *decoder) includeImports(rule *itemFile, rules []itemFile) {
+	if rule.err != nil || !strings.Contains(rule.doc.Body, "@") {
+		return
+	}
+	x := importer{decoder: d, seen: map[string]bool{rule.file.real: true}, rules: rules}
+	x.addText(rule.file, rule.doc.Body)
+	if d.failOn(rule.from, x.err); len(x.texts) < 2 {
+		return
+	}
+	var parts []string
+	for _, one := range x.texts {
+		parts, rule.imported = append(parts, one.Text), append(rule.imported, one.Origin)
+	}
+	front := strings.TrimSuffix(string(rule.text), strings.TrimLeft(rule.doc.Body, "\r\n"))
+	rule.text, rule.imported = []byte(front+strings.Join(parts, "\n\n")+"\n"), rule.imported[1:]
+	rule.doc = frontmatter.Parse(rule.text)
+}
+
+// importer collects a text and the files that it imports with "@", at any depth. An import such as "@style.md" becomes
+// "style.md (included in these instructions)", because an agent would otherwise look for style.md in its home.
+type importer struct {
+	*decoder
+	// rules lists the installed rules if the first text is one of them, and is nil for instructions.
+	rules []itemFile
+	seen  map[string]bool // by real path
+	texts []emitters.Instruction
+	err   error
+}
+
+func (x *importer) addFile(file pathInfo) {
+	if x.seen[file.real] {
+		return
+	}
+	x.seen[file.real] = true
+	data, text, err := file.readText()
+	if x.err = errors.Join(x.err, err); err == nil && strings.TrimSpace(text) != "" {
+		x.err = errors.Join(x.err, x.checkCredentials(file, data))
+		x.addText(file, text)
+	}
+}
+
+func (x *importer) addText(file pathInfo, text string) {
+	one := emitters.Instruction{Origin: file.origin(), Text: strings.Trim(text, "\r\n")}
+	resolved, imported := x.resolveImports(file, one.Text)
+	if resolved != one.Text {
+		one.Text, one.Original = resolved, one.Text
+	}
+	x.texts = append(x.texts, one)
+	for _, next := range imported {
+		x.addFile(next)
+	}
+}
+
+// resolveImports returns the text of a file with its "@" imports rewritten, and the imported files.
+func (x *importer) resolveImports(file pathInfo, text string) (resolved string, imported []pathInfo) {
 	if !strings.Contains(text, "@") {
 		return text, nil
 	}
-	top, dir := d.own, path.Dir(file.shown)
+	top, dir := x.own, path.Dir(file.shown)
 	if input := file.input(); input != "" {
-		top, dir = d.inputs[input], path.Dir("."+strings.TrimPrefix(file.shown, "@"+input))
+		top, dir = x.inputs[input], path.Dir("."+strings.TrimPrefix(file.shown, "@"+input))
 	}
 	resolve := func(match string) string {
 		groups := importPattern().FindStringSubmatch(match)
@@ -126,17 +153,21 @@ func (d *decoder) resolveImports(file pathInfo, text string) (resolved string, i
 		case path.IsAbs(written) || strings.HasPrefix(written, "~"):
 			return match
 		case isAbove && top.isProjectSource() && filepath.IsLocal(inProject):
+			if x.rules != nil { // the path from .cinch/rules is also the path from a directory such as .claude/rules
+				return match
+			}
 			// The text goes into a file at the project's root, so "@../README.md" in .cinch becomes "@README.md".
 			return before + "@" + strings.ReplaceAll(inProject, " ", `\ `) + after
 		case !filepath.IsLocal(target):
-			d.note("%s imports %s, which is not included: it is outside the source", file.shown, written)
+			x.note("%s imports %s, which is not included: it is outside the source", file.shown, written)
 			return match
 		}
 		found, err := importable(top, target)
 		if err != nil {
-			d.note("%s imports %s, which is not included: %v", file.shown, written, err)
+			x.note("%s imports %s, which is not included: %v", file.shown, written, err)
 		}
-		if err != nil || found.kind != disk.Regular {
+		isFound := func(rule itemFile) bool { return rule.file.real == found.real }
+		if err != nil || found.kind != disk.Regular || slices.ContainsFunc(x.rules, isFound) {
 			return match
 		}
 		found.volume.markUsed(found.real)

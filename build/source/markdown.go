@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"cinch/emitters"
 	"cinch/emitters/frontmatter"
+	"cinch/generations"
 	"cinch/internal/disk"
 )
 
@@ -22,6 +24,8 @@ type itemFile struct {
 	// note says why the file is not installed, if it is no item at all.
 	note string
 	from *node // the path in the section's `dirs` below which the file was found
+	// imported lists the files that a rule imports. Their text is at the end of text.
+	imported []generations.Origin
 }
 
 // decodeMarkdownItems reads a section whose items are single Markdown files: [subagents], [commands] or [rules].
@@ -29,7 +33,7 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 	if section == nil {
 		return nil
 	}
-	var taken []itemFile
+	var taken, others []itemFile
 	for _, n := range section.get("dirs").members() {
 		want := disk.Directory
 		if path.Ext(n.text) == ".md" && strings.Contains(n.text, "/") {
@@ -39,8 +43,7 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 		for _, p := range itemFiles {
 			if p.name == "" {
 				if d.leavingOutKey(section.name, path.Base(p.file.shown), p.file, n) == "" {
-					notMarkdown := " is not installed, since " + section.name + " are files that end in .md"
-					d.note("%s", cmp.Or(p.note, p.file.shown+notMarkdown))
+					others = append(others, p)
 				}
 				continue
 			}
@@ -56,8 +59,14 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 	}
 	var items []narrowed[T]
 	describe := func(p itemFile) (string, pathInfo, *node) { return p.name, p.file, p.from }
-	for _, p := range onePerName(d, section.name, taken, describe) {
+	taken = onePerName(d, section.name, taken, describe)
+	for _, p := range taken {
 		d.failOn(p.from, d.checkCredentials(p.file, p.text))
+		if section.name == string(emitters.ScopedRules) {
+			d.includeImports(&p, taken)
+			isImported := func(other itemFile) bool { return slices.Contains(p.imported, other.file.origin()) }
+			others = slices.DeleteFunc(others, isImported)
+		}
 		item, err := read(p)
 		if problem := nestedNameRule(p.name); problem != "" {
 			d.refuse(p.from, p.file, fmt.Errorf("%q: %s", p.file.shown, problem))
@@ -68,6 +77,10 @@ func decodeMarkdownItems[T any](d *decoder, section *node, read func(itemFile) (
 		}
 		p.file.volume.markUsed(p.file.real)
 		items = append(items, narrowed[T]{item, section.get("overrides", p.name), section})
+	}
+	for _, p := range others {
+		notMarkdown := " is not installed, since " + section.name + " are files that end in .md"
+		d.note("%s", cmp.Or(p.note, p.file.shown+notMarkdown))
 	}
 	return items
 }
@@ -133,5 +146,5 @@ func readCommand(p itemFile) (emitters.Command, error) {
 
 func readScopedRule(p itemFile) (emitters.ScopedRule, error) {
 	paths, err := emitters.RulePaths(p.doc.Fields)
-	return emitters.ScopedRule{Item: p.item(), Prose: p.prose(), Paths: paths}, err
+	return emitters.ScopedRule{Item: p.item(), Prose: p.prose(), Paths: paths, Imported: p.imported}, err
 }
