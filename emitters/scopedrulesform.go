@@ -75,7 +75,8 @@ func (d *ScopedRuleDialect) write(rule *ScopedRule) []byte {
 		rejected &^= NotYAML
 	}
 	own := frontmatter.Parse(text)
-	if len(rule.Native) == 0 && own.Flaws&rejected == 0 && d.hasExactPaths(own.Fields, rule.Paths) {
+	hasRightPaths := d.hasExactPaths(own.Fields, rule.Paths) && (rule.Paths != nil || d.loadsAtStart(own.Fields))
+	if len(rule.Native) == 0 && own.Flaws&rejected == 0 && hasRightPaths {
 		return text
 	}
 	front := slices.DeleteFunc(slices.Clone(rule.Front), func(f value.Field) bool {
@@ -140,6 +141,15 @@ func (d *ScopedRuleDialect) hasExactPaths(front value.Object, paths []string) bo
 	return err == nil && slices.Equal(read, paths)
 }
 
+// loadsAtStart reports whether the agent loads an always-on rule with this front matter before it reads any file. In a
+// source, the pattern "**" makes a rule always on. Claude Code, whose form that is, agrees if "**" is the only pattern.
+// Other agents wait for a matching file.
+func (d *ScopedRuleDialect) loadsAtStart(front value.Object) bool {
+	patterns, _ := d.writtenPatterns(front) // the caller has read them already
+	return len(d.WhenAlways) > 0 || patterns == nil ||
+		d.PathsForm == pathsListOrText && slices.Equal(patterns, []string{"**"})
+}
+
 // contradicts reports whether a rule's front matter has the agent's own key for patterns, such as Cursor's "globs",
 // with patterns that differ from those under "paths".
 func (d *ScopedRuleDialect) contradicts(rule *ScopedRule) bool {
@@ -173,6 +183,26 @@ func (d *ScopedRuleDialect) readPaths(front value.Object) (paths []string, err e
 	if len(d.WhenAlways) > 0 && !slices.ContainsFunc(d.WhenAlways, differs) {
 		return nil, nil
 	}
+	switch paths, err = d.writtenPatterns(front); {
+	case err != nil:
+		return nil, err
+	case len(expandBraces(paths)) > maxPatterns:
+		return nil, fmt.Errorf("%s expands to more than %d patterns", d.PathsKey, maxPatterns)
+	case slices.Contains(paths, "**") && len(d.WhenAlways) == 0:
+		return nil, nil
+	case paths == nil && len(d.WhenAlways) > 0:
+		return nil, errors.New("it is neither always on nor tied to paths; a skill is what agents load on request")
+	}
+	for i, pattern := range paths {
+		if d.FromRoot && !strings.Contains(pattern, "/") {
+			paths[i] = "/" + pattern
+		}
+	}
+	return paths, nil
+}
+
+// writtenPatterns returns the patterns under PathsKey, as the front matter has them.
+func (d *ScopedRuleDialect) writtenPatterns(front value.Object) (paths []string, _ error) {
 	members, isList := value.AsArray(front.Get(d.PathsKey))
 	if written := front.Get(d.PathsKey); !isList && written != nil && written.Kind() != 'n' {
 		members = []value.JSON{written}
@@ -185,19 +215,6 @@ func (d *ScopedRuleDialect) readPaths(front value.Object) (paths []string, err e
 			paths = append(paths, text)
 		} else {
 			paths = append(paths, splitPatterns(text)...)
-		}
-	}
-	switch {
-	case len(expandBraces(paths)) > maxPatterns:
-		return nil, fmt.Errorf("%s expands to more than %d patterns", d.PathsKey, maxPatterns)
-	case slices.Contains(paths, "**") && len(d.WhenAlways) == 0:
-		return nil, nil
-	case paths == nil && len(d.WhenAlways) > 0:
-		return nil, errors.New("it is neither always on nor tied to paths; a skill is what agents load on request")
-	}
-	for i, pattern := range paths {
-		if d.FromRoot && !strings.Contains(pattern, "/") {
-			paths[i] = "/" + pattern
 		}
 	}
 	return paths, nil
