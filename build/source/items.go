@@ -229,16 +229,11 @@ func (v *view) valueItems(s *Source, root *node) (items []Item) {
 	add := func(section emitters.Feature, name string, origin generations.Origin) {
 		items = append(items, Item{Section: string(section), Name: name, Form: AsValue, Origin: origin})
 	}
-	for _, agent := range slices.Sorted(maps.Keys(v.instructions)) {
-		if files := v.instructions[agent]; len(files) > 0 { // an empty file gives no instructions
-			add(emitters.Instructions, "", files[0].Origin)
-		}
+	if origin, exists := v.instructionsOrigin(root); exists {
+		add(emitters.Instructions, "", origin)
 	}
-	if permissions := root.get(string(emitters.Permissions)); permissions != nil {
-		add(emitters.Permissions, "", permissions.origin)
-		if !enabled(permissions) {
-			items[len(items)-1].OffReason = fmt.Sprintf("disabled at %s", permissions.get("enabled").origin)
-		}
+	if item, exists := v.permissionsItem(root); exists {
+		items = append(items, item)
 	}
 	for _, section := range []emitters.Feature{emitters.Settings, emitters.Defaults} {
 		for _, agent := range root.get(string(section)).members() {
@@ -254,4 +249,41 @@ func (v *view) valueItems(s *Source, root *node) (items []Item) {
 		}
 	}
 	return items
+}
+
+// instructionsOrigin returns the first file of instructions that all agents get. Without one, it returns the first file
+// of the only agent that has instructions or, if there are several such agents, the table that lists their files.
+func (v *view) instructionsOrigin(root *node) (origin generations.Origin, exists bool) {
+	for _, agent := range slices.Sorted(maps.Keys(v.instructions)) {
+		switch files := v.instructions[agent]; {
+		case len(files) == 0: // an empty file gives no instructions
+		case agent == "":
+			return files[0].Origin, true
+		case exists && files[0].Origin != origin:
+			return root.get(string(emitters.Instructions)).origin, true
+		default:
+			origin, exists = files[0].Origin, true
+		}
+	}
+	return origin, exists
+}
+
+// permissionsItem returns the item that stands for all permission rules. A file's `enabled` key applies only to that
+// file's rules, so the item is on while any file's rules are.
+func (v *view) permissionsItem(root *node) (item Item, exists bool) {
+	table := root.get(string(emitters.Permissions))
+	if table == nil {
+		return item, false
+	}
+	item = Item{Section: string(emitters.Permissions), Form: AsValue, Origin: table.origin}
+	for _, rule := range v.permissions {
+		if table = rule.section; enabled(table) {
+			item.Origin = table.origin
+			break
+		}
+	}
+	if !enabled(table) {
+		item.OffReason = fmt.Sprintf("disabled at %s", table.get("enabled").origin)
+	}
+	return item, true
 }

@@ -106,6 +106,13 @@ func (w *Workspace) Setups(src *source.Source) (targets []emitters.Target, setup
 // the personal instructions to the setup of each target that gets them.
 func addPersonal(items []source.Item, personal *source.Source, targets []emitters.Target, setups []emitters.Setup,
 	origins generations.Origins) ([]source.Item, error) {
+	// An item that is off for the team is listed as the personal layer has it, if some agent gets it from there.
+	items = slices.DeleteFunc(items, func(item source.Item) bool {
+		return item.OffReason != "" && slices.ContainsFunc(targets, func(t emitters.Target) bool {
+			_, gets := origins[t.ID()][emitters.PersonalPrefix+item.FullName()]
+			return gets
+		})
+	})
 	for i, t := range targets {
 		setup, err := personal.Setup(t.Agent.ID, t.Profiles)
 		if err != nil {
