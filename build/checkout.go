@@ -12,32 +12,9 @@ import (
 	"cinch/generations"
 )
 
-// The checks in this file keep a switch from putting personal text where git would commit it. They depend on the
-// user's own exclude files, so they are no part of Build, which knows only the .gitignore files.
-
-// CheckPersonalFiles fails if git would commit one of a generation's personal files, such as CLAUDE.local.md.
-func CheckPersonalFiles(g *generations.Generation, repository *host.Repository) error {
-	var files []generations.Path
-	for _, e := range g.Manifest.Entries {
-		if strings.HasPrefix(e.Item, emitters.PersonalPrefix) {
-			files = append(files, e.Path)
-		}
-	}
-	var lines []string
-	for _, file := range repository.Committable(files) {
-		lines = append(lines, "\n  /"+string(file))
-	}
-	if lines == nil {
-		return nil
-	}
-	return fmt.Errorf("git would commit the personal files that %s needs, so nothing was changed. "+
-		"Add these lines to the project's .gitignore:%s\nIf git tracks such a file already, also run "+
-		"`git rm --cached` on it",
-		source.LocalFileName, strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), ""))
-}
-
 // CheckIgnoredFiles fails for each file of the source in sourceDir that git ignores in this checkout, but whose copy in
-// g git would commit. If git ignores agentic.toml too, the whole source is personal, and no file is refused.
+// g git would commit. If git ignores agentic.toml too, the whole source is personal, and no file is refused. The answer
+// depends on the user's own exclude files, so this check is no part of Build, which knows only the .gitignore files.
 //
 // Asking git would slow down a switch that writes nothing. So unless writes is set, git is asked only if
 // .git/info/exclude matches a file that g is made from.
@@ -72,7 +49,11 @@ func CheckIgnoredFiles(g *generations.Generation, sourceDir string, repository *
 		} else if !ignores(dir.Join(c.origin.File)) { // name a file inside a skill only if the skill is not ignored
 			c.origin = generations.Origin{File: c.from}
 		}
-		faults = append(faults, ignoredItemFault(c.origin, c.item))
+		fault := ignoredItemFault(c.origin, c.item)
+		if strings.HasPrefix(c.item, emitters.PersonalPrefix) {
+			fault.Message = fmt.Sprintf("git ignores it, but would commit its text in %s; add /%[1]s to .gitignore", c.to)
+		}
+		faults = append(faults, fault)
 	}
 	if faults == nil {
 		return nil
@@ -88,13 +69,15 @@ type fileCopy struct {
 	to     generations.Path
 }
 
-// listCopies lists the copies of the source's own files in the entries that are meant to be committed.
+// listCopies lists the copies of the source's own files in the entries that are meant to be committed, and in
+// personal files such as CLAUDE.local.md. It leaves out the settings of agentic.local.toml, which hold no credential.
 func listCopies(g *generations.Generation) (copies []fileCopy, _ error) {
 	for _, e := range g.Manifest.Entries {
 		for _, origin := range g.Origins[e.Target][e.Item] {
 			// All files beside the hooks' scripts are one item, so only its name ties such an entry to its origin.
 			isOtherFile := e.Item == string(emitters.Hooks) && e.Path.Base() != path.Base(origin.File)
-			if e.Uncommitted || isOtherFile || source.InputOf(origin.File) != "" {
+			isPersonalText := strings.HasPrefix(e.Item, emitters.PersonalPrefix) && origin.File != source.LocalFileName
+			if e.Uncommitted && !isPersonalText || isOtherFile || source.InputOf(origin.File) != "" {
 				continue
 			} else if e.Kind != generations.Tree {
 				copies = append(copies, fileCopy{e.Item, origin, origin.File, e.Path})

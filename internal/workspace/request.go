@@ -74,7 +74,7 @@ func (w *Workspace) FreshLocked() (scope.Request, error) {
 
 // refusePersonalText fails if a switch in a project would leave personal text in a file that git would commit.
 func (w *Workspace) refusePersonalText(t *scope.Transaction) error {
-	if w.site.Project == "" {
+	if w.site.Project == "" || t.Request.Source == "" {
 		return nil
 	}
 	repository, err := w.Machine(w.site).Repository()
@@ -83,13 +83,7 @@ func (w *Workspace) refusePersonalText(t *scope.Transaction) error {
 	}
 	// An entry that is in conflict counts, because the user may yet choose to write it.
 	writes := slices.ContainsFunc(t.Entries, func(e *plan.Entry) bool { return e.Action.Writes() || NeedsPerson(e) })
-	if r := t.Request; r.Source != "" {
-		err = build.CheckIgnoredFiles(r.Generation, filepath.Dir(r.Source), repository, writes)
-	}
-	if err != nil || !writes {
-		return err
-	}
-	return build.CheckPersonalFiles(t.Request.Generation, repository)
+	return build.CheckIgnoredFiles(t.Request.Generation, filepath.Dir(t.Request.Source), repository, writes)
 }
 
 // Numbered returns the request to switch to a stored generation. ref is its number, or a prefix of its id.
