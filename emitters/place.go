@@ -104,9 +104,9 @@ type Place struct {
 	// Events names the table of `borrowed_events` that translates a borrowed file's events. Without it, the file
 	// uses the agent's own names.
 	Events string `toml:"events" for:"hooks"`
-	// Doubtful is true for a borrowed file that the agent does not always load. The agent then always gets its own
-	// copy of a hook.
-	Doubtful bool `toml:"doubtful" for:"hooks"`
+	// Doubtful is true for a shared place that the agent does not always read, or that only some of its versions
+	// read. The agent then always gets its own copy of a hook or skill.
+	Doubtful bool `toml:"doubtful" for:"skills hooks"`
 }
 
 // writable reports whether cinch may write items here in order to serve the agent.
@@ -240,6 +240,9 @@ func (s *Section) check(c *definitionCheck, f Feature) {
 		}
 		if len(places) > 0 && places[0].Import != "" {
 			c.fail(key+"[1].import", "an import line is written into the first place; list that file before this one")
+		}
+		if len(places) > 0 && places[0].Doubtful {
+			c.fail(key+"[1].doubtful", "the agent needs a copy of its own; first list a place that it always reads")
 		}
 		if slices.IndexFunc(places, Place.writable) > 0 {
 			c.fail(key, "the first place must be one that cinch writes; move borrowed and read_only places down")

@@ -185,7 +185,7 @@ func (s *search) loads(target int, ranks []int) (_ []int, awaited int) {
 			if c.fillable && private < 0 {
 				private = rank
 			}
-		case wanted && !c.fillable && c.Clash == Yields:
+		case wanted && (c.Doubtful || !c.fillable && c.Clash == Yields):
 		case s.trial[place] == filledIn:
 			ranks = append(ranks, rank)
 		case s.trial[place] == undecided:

@@ -200,9 +200,6 @@ func TestBriefly(t *testing.T) {
 	t.Parallel()
 	for _, c := range briefClients {
 		neighbors := []*client{claude, opencode}
-		if c.id == "crush" { // this version reads no other agent's places
-			neighbors = nil
-		}
 		t.Run(c.id+"-home", func(t *testing.T) {
 			w := newBriefWorld(t, c)
 			w.setUp(append(neighbors, &c.client)...)
