@@ -43,7 +43,7 @@ func TestSkills(t *testing.T) {
 		{Item: emitters.Item{Name: "a", Origin: at("s/a", 0)}, Declared: "a", DescriptionLength: 8},
 		{
 			Item: emitters.Item{Name: "b", Origin: at("s/b", 0)}, Declared: "B",
-			Flaws: emitters.BOM | emitters.Colon | emitters.OtherName, Hidden: true, DescriptionLength: 4,
+			Flaws: emitters.BOM | emitters.LooseYAML | emitters.OtherName, Hidden: true, DescriptionLength: 4,
 		},
 		{
 			Item:  emitters.Item{Name: "deep", Origin: at("s/group/deep", 0)},

@@ -207,7 +207,7 @@ func (l *library) readSkill(dir pathInfo) skillFacts {
 	tree, files, faults := l.addTree(dir, files)
 	// The bytes of the memo: [0] the flaws, [1] whether the skill is hidden from the model, [2] whether the description
 	// has several lines, [3:7] the description's length, and [7:] the name in the front matter.
-	memo, err := l.cache.Memo("skill front matter 5", file.Hash, func() ([]byte, error) {
+	memo, err := l.cache.Memo("skill front matter 6", file.Hash, func() ([]byte, error) {
 		text, err := content.Read(l.contents, tree, file)
 		if err == nil && bytes.IndexByte(text[:min(len(text), 8)], 0) >= 0 { // as in UTF-16
 			err = errEncoding

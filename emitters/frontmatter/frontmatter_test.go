@@ -86,7 +86,7 @@ func TestRepairTouchesOnlyWhatIsNamed(t *testing.T) {
 	}{
 		{flawed, NoName | NoDescription, flawed},
 		{flawed, BOM, flawed[len(bom):]},
-		{flawed, Colon, strings.Replace(flawed, "a: b", `"a: b"`, 1)},
+		{flawed, LooseYAML, strings.Replace(flawed, "a: b", `"a: b"`, 1)},
 		{flawed, OtherName, strings.Replace(flawed, "other", `"n"`, 1)},
 		{
 			flawed, every,

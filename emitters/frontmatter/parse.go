@@ -22,7 +22,7 @@ const (
 	NoName             // also set when there is no front matter at all
 	OtherName          // the name differs from the directory's
 	NoDescription      // also set when there is no front matter at all
-	Colon              // the only mistake is an unquoted colon in a description of one line
+	Colon              // the front matter starts the file, and its only mistake is a colon in the description
 )
 
 // NotYAML combines the two flaws which mean that the front matter is not strict YAML.
@@ -66,7 +66,7 @@ func Parse(text []byte) Document {
 	d := Document{Fields: fields, Body: p.body}
 	if !strict {
 		d.Fields = looseFields(p.front)
-		d.Flaws |= yamlFlaw(p.front)
+		d.Flaws |= p.yamlFlaw()
 	}
 	if p.bom != "" {
 		d.Flaws |= BOM
@@ -85,9 +85,13 @@ func Parse(text []byte) Document {
 
 // yamlFlaw classifies front matter that is not strict YAML. It returns Colon if the only mistake is a line such as
 // "description: Use when: x", which more agents accept than other mistakes. Otherwise it returns LooseYAML.
-func yamlFlaw(front string) Flaw {
+// An agent that accepts the colon may look for it only in front matter that starts the file, as OpenCode does.
+func (p parts) yamlFlaw() Flaw {
+	if p.bom+p.above != "" {
+		return LooseYAML
+	}
 	var rest strings.Builder
-	for _, c := range split(front) {
+	for _, c := range split(p.front) {
 		if c.name == "description" && hasOnlyColonFlaw(c.text) {
 			c.text = "description: strict\n"
 		}
