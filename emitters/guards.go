@@ -138,6 +138,8 @@ type Guards struct {
 	// UntriedSettings names the agent's own rules under [settings] that cinch cannot try, because it does not
 	// understand their syntax.
 	UntriedSettings []string
+	// MatcherOffBy names the setting that keeps the matcher from enforcing the target's rules, or is "".
+	MatcherOffBy string
 }
 
 // GuardsOf returns a target's guards, with the paths of its scripts below dir. The setup must build without problems.
@@ -147,6 +149,10 @@ func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
 	o.choosePermissions()
 	trial := hook.Trial{Matchers: map[string]string{}, NoMatcher: !o.runsMatcher(), NoAdapter: d.NoAdapter}
 	guards := Guards{Config: o.adapterConfig(), Trial: trial}
+	isRestriction := func(rule Permission) bool { return rule.Decision != permission.Allow }
+	if o.takesMatcher() && slices.ContainsFunc(o.setup.Permissions, isRestriction) {
+		guards.MatcherOffBy = o.hooksOffBy()
+	}
 	for _, setting := range o.setup.Settings {
 		guards.addSetting(o.Agent, setting)
 	}

@@ -170,14 +170,22 @@ func permissionName(rule *Permission) string {
 }
 
 // choosePermissions gives the deny and ask rules to the matcher, and returns the rules that the
-// agent itself can take. An allow rule that is left out gets a note. A deny or ask rule that nothing
-// enforces fails the build.
+// agent itself can take. An allow rule that is left out gets a note. A deny or ask rule fails the build if nothing
+// enforces it, or if the source turns off the matcher: the agent's own copy of a rule misses many calls.
 func (o *output) choosePermissions() (native []Permission) {
 	hasMatcher := len(o.setup.Permissions) > 0 && o.runsMatcher()
 	for _, rule := range o.setup.Permissions {
 		reason := o.whyNotNative(&rule)
 		if reason == "" {
 			native = append(native, rule)
+		}
+		if reason == "" && rule.Decision != permission.Allow && o.takesMatcher() && !hasMatcher {
+			weaker := "misses some forms of a call with its own rules" + o.matcherTurnedOff()
+			if rule.Optional {
+				o.note(permissionName(&rule), "%s", weaker)
+			} else {
+				o.gaps = append(o.gaps, Gap{rule, o.Agent.ID, weaker})
+			}
 		}
 		switch {
 		case rule.Decision != permission.Allow && (reason == "" || hasMatcher):
@@ -198,13 +206,18 @@ func (o *output) choosePermissions() (native []Permission) {
 		case rule.Decision == permission.Allow || rule.Optional || o.Agent.takesOnlySkillsOrServers():
 			o.note(permissionName(&rule), "%s; left out", reason)
 		case o.takesMatcher():
-			reason += ", and " + o.hooksOffBy() + " turns off the hook that would enforce it"
+			reason += o.matcherTurnedOff()
 			fallthrough
 		default:
 			o.gaps = append(o.gaps, Gap{rule, o.Agent.ID, reason})
 		}
 	}
 	return native
+}
+
+// matcherTurnedOff returns the end of a message about a rule, which names the setting that turns off the matcher.
+func (o *output) matcherTurnedOff() string {
+	return ", and " + o.hooksOffBy() + " turns off the hook that would enforce it"
 }
 
 func (a *Agent) takesOnlySkillsOrServers() bool {

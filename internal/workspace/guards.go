@@ -93,6 +93,10 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 		if len(guards.Config.Rules) == 0 {
 			withoutRules = append(withoutRules, target.ID())
 		}
+		if guards.MatcherOffBy != "" {
+			notes = append(notes, fmt.Sprintf("permissions: %s has only its own rules, which miss some calls, "+
+				"because %s turns off its hooks", target.ID(), guards.MatcherOffBy))
+		}
 		if len(guards.Untried) > 0 {
 			notes = append(notes, fmt.Sprintf("%s: not run for %s, because only the agent itself can produce its input",
 				emitters.ShortList(guards.Untried), target.ID()))
