@@ -52,6 +52,10 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 	if err != nil {
 		return nil, nil, err
 	}
+	next, err := w.scope.Status(built)
+	if err != nil {
+		return nil, nil, err
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, nil, err
@@ -74,7 +78,7 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 		if err != nil {
 			return nil, nil, err
 		}
-		if off := w.hooksOffSetting(target, &setup); off != nil {
+		if off := hooksOffSetting(next.Plan, target, &setup); off != nil {
 			setup.Settings = append([]emitters.Setting{*off}, setup.Settings...)
 		}
 		guards := emitters.GuardsOf(target, setup, generations.Path(filepath.Join(scripts, strconv.Itoa(i))))
@@ -114,11 +118,11 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 }
 
 // hooksOffSetting returns the setting by which the user has turned off all hooks in an agent's own config. It returns
-// nil if there is no such setting, or if the next switch would overwrite the setting.
-func (w *Workspace) hooksOffSetting(target emitters.Target, setup *emitters.Setup) *emitters.Setting {
-	home := homes.Open(w.site, w.scope.Reader(), []emitters.Target{target})[0]
+// nil if there is no such setting, or if the next switch would overwrite or remove the setting.
+func hooksOffSetting(next *plan.Plan, target emitters.Target, setup *emitters.Setup) *emitters.Setting {
 	for _, rule := range target.Agent.Hooks.DisabledBy {
-		if wanted := setup.SettingAt(rule.Key); (wanted == nil || wanted.Default) && home.IsOff(rule, homes.Found{}) {
+		wanted := setup.SettingAt(rule.Key)
+		if (wanted == nil || wanted.Default) && next.LeavesOff(rule.In(target.Path(rule.File))) {
 			item := emitters.Item{Name: strings.Join(rule.Key, ".")}
 			return &emitters.Setting{Item: item, Key: rule.Key, Value: value.JSON(rule.Equals)}
 		}

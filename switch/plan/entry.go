@@ -57,7 +57,7 @@ type Entry struct {
 	// Choices lists the choices that would resolve a conflict, or overwrite or remove an edited entry.
 	Choices []Choice
 	Action  Action
-	// Off is set when the user has turned the entry off inside the agent.
+	// Off is set when the user has turned the entry off inside the agent, and the plan does not undo that.
 	Off bool
 
 	place *place
@@ -120,7 +120,8 @@ func (e *Entry) Owners(p *Plan) []string {
 func (p *Plan) After() []*Entry {
 	after := make([]*Entry, 0, len(p.Entries))
 	for _, e := range p.Entries {
-		if (e.Action == Add || e.Action == Update) && e.State != Orphaned {
+		turnsOn := e.State == Disabled && !e.Off && e.place.state != Disabled
+		if (e.Action == Add || e.Action == Update) && e.State != Orphaned || turnsOn {
 			done := *e
 			done.State, done.Detail, done.Choices = InSync, "", nil
 			if e.Off {
@@ -139,7 +140,7 @@ func (p *Plan) After() []*Entry {
 func (p *Plan) report() {
 	m := &p.Generation.Manifest
 	byTarget := map[string][]*Entry{}
-	disabled := disabledIndex{plan: p}
+	now, after := disabledIndex{plan: p}, disabledIndex{plan: p, after: true}
 	for _, f := range p.order {
 		if f.shared != nil && f.shared.note != "" {
 			p.Notes = append(p.Notes, f.shared.note)
@@ -160,8 +161,9 @@ func (p *Plan) report() {
 				Entry: entry, In: p.Target(entry.Target), place: pl,
 				State: pl.state, Detail: pl.detail, Choices: pl.choices, Action: pl.action,
 			}
-			e.Off = len(pl.wants) > 0 && disabled.isOff(pl, entry)
-			if e.Off && e.State.Clean() {
+			isOff := len(pl.wants) > 0 && now.isOff(pl, entry)
+			e.Off = isOff && after.isOff(pl, entry)
+			if isOff && e.State.Clean() {
 				e.State, e.Detail = Disabled, cmp.Or(e.Detail, "turned off in the agent")
 			}
 			byTarget[e.Target] = append(byTarget[e.Target], e)

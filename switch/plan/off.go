@@ -16,7 +16,9 @@ type disabledIndex struct {
 	plan *Plan
 	// only, if set, is used instead of reading any file. It is for use while regions are still being judged
 	// concurrently.
-	only  *shared.File
+	only *shared.File
+	// after makes the index read each file as the plan will leave it.
+	after bool
 	lists map[[2]string]*disabledList // by path and key
 }
 
@@ -25,6 +27,12 @@ type disabledList struct {
 	file  *shared.File
 	value value.JSON
 	items []value.JSON
+}
+
+// LeavesOff reports whether the setting of off will turn its items off once the plan is applied. off must name a file,
+// and no single item.
+func (p *Plan) LeavesOff(off generations.DisableRule) bool {
+	return TurnsOff(off, "", (&disabledIndex{plan: p, after: true}).list(off.Path, off.Key).value, nil)
 }
 
 func (d *disabledIndex) isOff(pl *place, e *generations.Entry) bool {
@@ -101,11 +109,10 @@ func (d *disabledIndex) list(path generations.Path, key []string) *disabledList 
 	if rules, ok := d.plan.Generation.Manifest.Documents[path]; !ok {
 		return list
 	} else if list.file == nil {
-		read, err := d.plan.Reader.Read(d.plan.locate(path, false).path, rules)
-		if err != nil {
+		var err error
+		if list.file, err = d.read(d.plan.locate(path, false).path, rules); err != nil {
 			return list
 		}
-		list.file = read.File
 	}
 	list.value, _ = list.file.Get(key...) // a key below a value of another type is not there
 	list.items, _ = value.AsArray(list.value)
@@ -125,4 +132,15 @@ func (pl *place) keepingOff(want *generations.Entry) *generations.Entry {
 		}
 	}
 	return want
+}
+
+func (d *disabledIndex) read(realPath string, rules generations.Document) (*shared.File, error) {
+	if f := d.plan.documents[realPath]; d.after && f != nil && len(f.changes) > 0 {
+		return f.withChanges()
+	}
+	read, err := d.plan.Reader.Read(realPath, rules)
+	if err != nil {
+		return nil, err
+	}
+	return read.File, nil
 }

@@ -157,13 +157,22 @@ func (f *sharedFile) current(at generations.Address) (*shared.File, error) {
 	if err := f.open(); err != nil || !f.pending.affect(at) {
 		return f.now, err
 	}
-	edit := shared.Edit{Rules: f.rules, Changes: f.changes, Marks: f.marks}
-	after, _, err := edit.On(f.read.File, f.read.Bytes())
+	changed, err := f.withChanges()
 	if err == nil {
-		f.now, err = shared.Open(f.rules, after.Data, after.Exists())
+		f.now = changed
 	}
 	f.round, f.pending = f.round+1, pendingChanges{}
 	return f.now, err
+}
+
+// withChanges returns the parsed file with all of f.changes applied. The file must be open.
+func (f *sharedFile) withChanges() (*shared.File, error) {
+	edit := shared.Edit{Rules: f.rules, Changes: f.changes, Marks: f.marks}
+	after, _, err := edit.On(f.read.File, f.read.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	return shared.Open(f.rules, after.Data, after.Exists())
 }
 
 // change adds a change at an address.
