@@ -128,6 +128,8 @@ type Guards struct {
 	Config *hook.Config
 	// Trial holds the target's before-tool hooks. The caller adds the tool call to try.
 	Trial hook.Trial
+	// Items names all that the target runs before a tool: its hooks, tried or not, and "permissions" for the matcher.
+	Items []string
 	// Scripts are the files that those hooks run. Their paths are below the directory given to GuardsOf.
 	Scripts []generations.Entry
 	// Untried names the hooks that cinch cannot try. They have no command, or expect their input in the agent's own
@@ -164,8 +166,12 @@ func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
 	}
 	guards.Missing = o.missingGuards(bindings)
 	for _, b := range bindings {
+		if b.event != d.Events[hook.BeforeTool] && !slices.Contains(d.DecidingEvents, b.event) {
+			continue
+		}
+		guards.Items = append(guards.Items, b.itemName())
 		switch {
-		case b.event != d.Events[hook.BeforeTool] && !slices.Contains(d.DecidingEvents, b.event), b.isRulesHook():
+		case b.isRulesHook():
 		case b.line == "" || !b.adapted && !d.NoAdapter:
 			guards.Untried = append(guards.Untried, b.itemName())
 		default:

@@ -97,6 +97,7 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 		if len(guards.Config.Rules) == 0 {
 			withoutRules = append(withoutRules, target.ID())
 		}
+		notes = append(notes, newGuardsAwaitingTrust(next.Plan, &target, guards.Items)...)
 		if guards.MatcherOffBy != "" {
 			notes = append(notes, fmt.Sprintf("permissions: %s has only its own rules, which miss some calls, "+
 				"because %s turns off its hooks", target.ID(), guards.MatcherOffBy))
@@ -189,6 +190,23 @@ func writeScripts(scripts []generations.Entry, contents content.Provider) error 
 		}
 	}
 	return nil
+}
+
+// newGuardsAwaitingTrust returns a note if the next switch installs or changes some of guards, and the target's agent
+// will then skip them until the user accepts them. checkTrust covers the guards that are installed already.
+func newGuardsAwaitingTrust(next *plan.Plan, target *emitters.Target, guards []string) []string {
+	waiting := slices.DeleteFunc(slices.Clone(guards), func(item string) bool {
+		return !slices.ContainsFunc(next.Entries, func(e *plan.Entry) bool {
+			holdsItem := e.Item == item || isGuard(e.Entry) && e.Kind == generations.File // one file has all hooks
+			return e.Target == target.ID() && e.Trust != nil && holdsItem &&
+				(e.Action == plan.Add || e.Action == plan.Update)
+		})
+	})
+	if len(waiting) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: not in force in %s until you switch, and then trust the hook that runs it. %s",
+		emitters.ShortList(waiting), target.ID(), target.Agent.Hooks.Trust.Message)}
 }
 
 // checkTrust looks, in the background, for agents that will not run an installed hook or rule until the user accepts it
