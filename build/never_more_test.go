@@ -219,7 +219,8 @@ func TestNothingMoreRunsInGemini(t *testing.T) {
 		g, err := build.Build(src, facts)
 		must(t, g, err)
 		setup, err := src.Setup("gemini", nil)
-		matcher := emitters.GuardsOf(facts.Targets[0], must(t, setup, err), "/scripts").Config
+		guards, err := emitters.GuardsOf(facts.Targets[0], must(t, setup, err), nil, "/scripts")
+		matcher := must(t, guards, err).Config
 		matcherDenies := map[string]bool{}
 		for _, command := range someCommands {
 			place := permission.Place{Dir: project, Project: project, Home: project}

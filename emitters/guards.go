@@ -7,6 +7,7 @@ import (
 	"cinch/emitters/hook"
 	"cinch/emitters/hook/permission"
 	"cinch/generations"
+	"cinch/generations/content"
 	"cinch/internal/value"
 )
 
@@ -130,26 +131,27 @@ type Guards struct {
 	Trial hook.Trial
 	// Items names all that the target runs before a tool: its hooks, tried or not, and "permissions" for the matcher.
 	Items []string
-	// Scripts are the files that those hooks run. Their paths are below the directory given to GuardsOf.
+	// Scripts are the files and trees that the trial's hooks need. Their paths are below the directory given to
+	// GuardsOf. A tree without content is an empty directory.
 	Scripts []generations.Entry
-	// Untried names the hooks that cinch cannot try. They have no command, or expect their input in the agent's own
-	// format, which only the agent can produce.
+	// Untried names the hooks that cinch cannot try, or their plugins. They are no plain command, or expect their input
+	// in the agent's own format, which only the agent can produce.
 	Untried []string
 	// Missing names the before-tool hooks that the source has for the target, and that the target cannot run.
 	Missing []string
 	// UntriedSettings names the agent's own rules under [settings] that cinch cannot try, because it does not
-	// understand their syntax.
+	// understand their syntax. It also names the plugins that are turned on there, whose files are not in the build.
 	UntriedSettings []string
 	// MatcherOffBy names the setting that keeps the matcher from enforcing the target's rules, or is "".
 	MatcherOffBy string
 }
 
 // GuardsOf returns a target's guards, with the paths of its scripts below dir. The setup must build without problems.
-func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
+func GuardsOf(target Target, setup Setup, contents content.Provider, dir generations.Path) (Guards, error) {
 	o := newRun(Job{Owner: generations.DefaultOwner, Targets: []Target{target}, Setups: []Setup{setup}}).outputs[0]
 	d := &o.Agent.Hooks
 	o.choosePermissions()
-	trial := hook.Trial{Matchers: map[string]string{}, NoMatcher: !o.runsMatcher(), NoAdapter: d.NoAdapter}
+	trial := hook.Trial{NoMatcher: !o.runsMatcher(), NoAdapter: d.NoAdapter}
 	guards := Guards{Config: o.adapterConfig(), Trial: trial}
 	isRestriction := func(rule Permission) bool { return rule.Decision != permission.Allow }
 	if o.takesMatcher() && slices.ContainsFunc(o.setup.Permissions, isRestriction) {
@@ -176,20 +178,29 @@ func GuardsOf(target Target, setup Setup, dir generations.Path) Guards {
 			guards.Untried = append(guards.Untried, b.itemName())
 		default:
 			b.portable = hook.BeforeTool
-			guards.Trial.Hooks = append(guards.Trial.Hooks, b.forAdapter())
+			tried := hook.TrialHook{Hook: b.forAdapter(), Item: b.itemName()}
 			if b.Matcher != nil {
-				guards.Trial.Matchers[b.Name] = *b.Matcher
+				tried.Matcher = *b.Matcher
 			}
+			guards.Trial.Hooks = append(guards.Trial.Hooks, tried)
 		}
 	}
 	guards.Scripts = o.entries
-	return guards
+	for _, p := range o.setup.Plugins {
+		if err := guards.addPlugin(o, p, contents, dir); err != nil {
+			return guards, err
+		}
+	}
+	return guards, nil
 }
 
 // addSetting adds to the trial the deny and ask rules that a setting holds in the agent's own syntax, such as "Bash(rm
-// *)". A rule that cinch cannot read goes into UntriedSettings.
+// *)". A rule that cinch cannot read goes into UntriedSettings, and so does a setting that turns on a plugin.
 func (g *Guards) addSetting(agent *Agent, setting Setting) {
 	name := Settings.Item(agent.ID + "." + setting.Name)
+	if setting.Key[0] == agent.Plugin.EnabledKey && string(setting.Value) == "true" {
+		g.UntriedSettings = append(g.UntriedSettings, name)
+	}
 	if !UnderAny(agent.Permissions.InSettings, setting.Key) {
 		return
 	}

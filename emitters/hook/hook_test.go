@@ -241,7 +241,7 @@ func TestTry(t *testing.T) {
 			kind, text, _ := strings.Cut(call, " ")
 			place := permission.Place{Dir: home, Project: home, Home: home}
 			got := config.Try(Trial{
-				Kind: permission.Kind(kind), Text: text, Place: place, Hooks: []Hook{guard},
+				Kind: permission.Kind(kind), Text: text, Place: place, Hooks: []TrialHook{{Hook: guard}},
 				Env: []string{"PATH=/usr/bin:/bin"},
 			})
 			if got.Decision != want || strings.Contains(got.Reason, "could not") {

@@ -21,10 +21,8 @@ type Trial struct {
 	Text  string
 	Place permission.Place
 	// Hooks are run with the environment Env, if they are before-tool hooks for this kind of call.
-	Hooks []Hook
-	// Matchers maps a hook's name to a regular expression. The hook runs only if the agent's name for the tool matches.
-	Matchers map[string]string
-	Env      []string
+	Hooks []TrialHook
+	Env   []string
 	// NoMatcher is set for an agent that does not run cinch's matcher, and so applies the rules only by its own means.
 	NoMatcher bool
 	// NoAdapter is set for an agent that gives a hook its input directly, and so with no `native` field.
@@ -32,6 +30,17 @@ type Trial struct {
 	// SettingsRules are the agent's own rules from the source's [settings]. Only the agent applies them, not the
 	// matcher.
 	SettingsRules []permission.Rule
+}
+
+// TrialHook is a hook of a Trial.
+type TrialHook struct {
+	Hook
+	// Item names the hook or its plugin in a verdict, as "hooks.guard" does.
+	Item string
+	// Matcher is a regular expression. The hook runs only if the agent's name for the tool matches.
+	Matcher string
+	// Env has the variables that this hook gets besides the trial's.
+	Env []string
 }
 
 // Verdict is what an agent would do with a call.
@@ -62,14 +71,14 @@ func (c *Config) Try(trial Trial) Verdict {
 		isForTool := len(hook.Tools) == 0 || slices.Contains(hook.Tools, class) ||
 			class == Shell && c.Protocol.ShellPatches
 		if hook.Event != BeforeTool || !isForTool ||
-			!matchesWhole(trial.Matchers[hook.Name], stringField(in.fields, "tool_name")) {
+			!matchesWhole(hook.Matcher, stringField(in.fields, "tool_name")) {
 			continue
 		}
-		hookAnswer := c.runHook(hook, in, trial.Env).limitTo(BeforeTool, forms)
-		hookAnswer.reason = "hooks." + hook.Name + ": " + hookAnswer.reason
+		hookAnswer := c.runHook(hook.Hook, in, slices.Concat(trial.Env, hook.Env)).limitTo(BeforeTool, forms)
+		hookAnswer.reason = hook.Item + ": " + hookAnswer.reason
 		if hookAnswer.rewrite != nil {
 			hookAnswer.message = joinLines(hookAnswer.message,
-				fmt.Sprintf("hooks.%s changes the input to %s", hook.Name, hookAnswer.rewrite))
+				fmt.Sprintf("%s changes the input to %s", hook.Item, hookAnswer.rewrite))
 		}
 		if stderr := hookAnswer.stderrOnSuccess; stderr != "" {
 			hookAnswer.message = joinLines(hookAnswer.message,

@@ -81,8 +81,9 @@ func (w *Workspace) TryCall(kind permission.Kind, text string) (results []CallRe
 		if off := hooksOffSetting(next.Plan, target, &setup); off != nil {
 			setup.Settings = append([]emitters.Setting{*off}, setup.Settings...)
 		}
-		guards := emitters.GuardsOf(target, setup, generations.Path(filepath.Join(scripts, strconv.Itoa(i))))
-		if err := cmp.Or(w.Ctx.Err(), writeScripts(guards.Scripts, src.Contents)); err != nil {
+		ownScripts := generations.Path(filepath.Join(scripts, strconv.Itoa(i)))
+		guards, err := emitters.GuardsOf(target, setup, src.Contents, ownScripts)
+		if err := cmp.Or(err, w.Ctx.Err(), writeScripts(guards.Scripts, src.Contents)); err != nil {
 			return nil, nil, err
 		}
 		trial := guards.Trial
@@ -178,18 +179,34 @@ func withPersonalGuards(src *source.Source, t *emitters.Target, built *generatio
 
 func writeScripts(scripts []generations.Entry, contents content.Provider) error {
 	for _, script := range scripts {
-		text, err := content.Read(contents, content.Hash{}, content.File{Hash: script.Content})
-		if err == nil {
-			err = os.MkdirAll(string(script.Path.Dir()), 0o700)
+		var err error
+		dir, tree, files := script.Path, script.Content, content.Tree(nil)
+		if script.Kind == generations.File {
+			dir, tree = script.Path.Dir(), content.Hash{}
+			files = content.Tree{{Path: script.Path.Base(), Hash: script.Content, Exec: script.Exec}}
+		} else if !tree.IsZero() {
+			files, err = contents.Tree(tree)
 		}
-		if err == nil {
-			err = disk.WriteFile(disk.OS{}, string(script.Path), 0o700, text)
+		err = cmp.Or(err, os.MkdirAll(string(dir), 0o700))
+		for _, file := range files {
+			err = cmp.Or(err, writeScript(dir.Join(file.Path), contents, tree, file))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeScript(to generations.Path, contents content.Provider, tree content.Hash, file content.File) error {
+	text, err := content.Read(contents, tree, file)
+	if err := cmp.Or(err, os.MkdirAll(string(to.Dir()), 0o700)); err != nil {
+		return err
+	}
+	if file.Exec {
+		return disk.WriteFile(disk.OS{}, string(to), 0o700, text)
+	}
+	return disk.WriteFile(disk.OS{}, string(to), 0o600, text)
 }
 
 // newGuardsAwaitingTrust returns a note if the next switch installs or changes some of guards, and the target's agent
