@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"html"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ const (
 	// minMatchLetters is how many letters of a text must be in the request for the text to count as cut short and not
 	// as missing. A shorter match could be a coincidence.
 	minMatchLetters = 40
+	// minLettersAround is how many letters a line must have besides its comments and imports to be looked for. Fewer,
+	// as in "See @style.md", would be found in any request.
+	minLettersAround = 12
 	// maxRepeatedLetters is how many letters of a long text may be repeated before the text counts as loaded twice.
 	maxRepeatedLetters = 200
 )
@@ -24,6 +28,8 @@ const (
 // because agents escape, indent and wrap text in their own ways.
 type requestReader struct {
 	request string
+	// letters has the letters and digits of the request.
+	letters string
 	labels  []string
 	// undescribed has the names that the request lists without descriptions. They follow the definition's name_list
 	// text, as in "Available skills: pdf, review".
@@ -41,7 +47,7 @@ type requestReader struct {
 	nameTag, descriptionTag *regexp.Regexp
 	// remark matches what an agent adds in brackets after a description, such as a path.
 	remark *regexp.Regexp
-	// rewritten matches a line of instructions that has an HTML comment or an @import. Agents drop or expand those.
+	// rewritten matches an HTML comment, or a word that may be an @import. Agents drop or expand those.
 	rewritten *regexp.Regexp
 }
 
@@ -53,10 +59,10 @@ func judge(request string, how *emitters.Probe, expected, ofOthers []expectation
 		nameTag:        regexp.MustCompile(`<name>\s*`),
 		descriptionTag: regexp.MustCompile(`\s*</name>\s*(<description>\s*)?|</description>`),
 		remark:         regexp.MustCompile(`(\([^()]*\)|\[[^][]*\])\s*$`),
-		rewritten:      regexp.MustCompile(`(?m)^.*(<!--(?s:.*?)-->|(^|[ \t])@\S).*$`),
+		rewritten:      regexp.MustCompile(`(?m)<!--(?s:.*?)-->|(^|[ \t])@[^\s<]+`),
 	}
 	r.request = r.plain(request)
-	r.lines = countLines(r.request)
+	r.lines, r.letters = countLines(r.request), letters(r.request)
 	if _, list, found := strings.Cut(r.request, how.NameList); found && how.NameList != "" {
 		list, _, _ = strings.Cut(list, "\n")
 		r.undescribed = strings.Split(strings.Trim(list, " ."), ", ")
@@ -137,19 +143,18 @@ func byCount(count int) (State, string) {
 	return Twice, ""
 }
 
-// judgeText gives a text, such as instructions, its state by looking for each of its lines in the request. Lines with
-// an HTML comment or an @import are ignored, because agents drop or expand those.
+// judgeText gives a text, such as instructions, its state by looking for each of its lines in the request.
 func (r *requestReader) judgeText(text string) (State, string) {
 	var total, arrived, repeated int
-	for line, want := range countLines(r.rewritten.ReplaceAllString(r.plain(text), "")) {
-		size, got := utf8.RuneCountInString(line), r.lines[line]
+	for line, want := range r.expectedLines(text) {
+		size, got := r.findLine(line)
 		total += size * want
 		arrived += size * min(got, want)
 		repeated += size * min(max(got-want, 0), want)
 	}
 	switch {
 	case total == 0:
-		return Unchecked, "it has only comments and imports"
+		return Unchecked, "it has too little text besides comments and words that start with @"
 	case arrived == total && (2*repeated > total || repeated > maxRepeatedLetters):
 		return Twice, ""
 	case arrived == total:
@@ -158,10 +163,40 @@ func (r *requestReader) judgeText(text string) (State, string) {
 		return Cut, fmt.Sprintf("%d%% of the text arrives", 100*arrived/total)
 	}
 	start := []rune(letters(r.plain(text)))
-	if len(start) > minMatchLetters && strings.Contains(letters(r.request), string(start[:minMatchLetters])) {
+	if len(start) > minMatchLetters && strings.Contains(r.letters, string(start[:minMatchLetters])) {
 		return Cut, "only the start of the text arrives"
 	}
 	return Missing, ""
+}
+
+// expectedLines counts the lines of a text. A key is the letters and digits of a line, with a space in place of each
+// comment or import.
+func (r *requestReader) expectedLines(text string) map[string]int {
+	counts := map[string]int{}
+	for line := range strings.Lines(r.rewritten.ReplaceAllString(r.plain(text), "\x00")) {
+		parts := strings.Split(line, "\x00")
+		for i, part := range parts {
+			parts[i] = letters(part)
+		}
+		counts[strings.Join(parts, " ")]++
+	}
+	return counts
+}
+
+// findLine returns how many letters a key of expectedLines has, and how often the request has that line. An agent may
+// put any text in place of a comment or an import, so the parts around those are looked for one by one.
+func (r *requestReader) findLine(line string) (size, count int) {
+	size = utf8.RuneCountInString(letters(line))
+	if !strings.Contains(line, " ") {
+		return size, r.lines[line]
+	} else if size < minLettersAround {
+		return 0, 0
+	}
+	count = math.MaxInt
+	for part := range strings.FieldsSeq(line) {
+		count = min(count, strings.Count(r.letters, part))
+	}
+	return size, count
 }
 
 // judgeListed looks for an item's name with its description after it.

@@ -25,6 +25,7 @@ func TestJudge(t *testing.T) {
 	)
 	how := emitters.Probe{Labels: []string{"[on]", "Description:"}, NameList: "More skills:"}
 	instructions := expectation{text: first + "\n" + second}
+	mention := expectation{text: "Ask @alice before a release.\n"}
 	for _, test := range []struct {
 		name     string
 		expected expectation
@@ -71,6 +72,11 @@ func TestJudge(t *testing.T) {
 		{"a line that is meant twice", expectation{text: first + first}, first + first, Loaded},
 		{"a comment", expectation{text: "<!-- a\nnote -->\n" + first}, first, Loaded},
 		{"an import", expectation{text: first + "See @more.md\n"}, first + "See more\n", Loaded},
+		{"only an import", expectation{text: "See @more.md\n"}, "See more\n", Unchecked},
+		{"a mention", mention, "Ask @alice before a release.\n", Loaded},
+		{"a mention taken for an import", mention, "Ask <!-- Import failed -->\n before a release.\n", Loaded},
+		{"a mention twice", mention, mention.text + mention.text, Twice},
+		{"no mention", mention, "Ask first.\n", Missing},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			items := judge(test.request, &how, []expectation{test.expected}, nil)
