@@ -195,6 +195,7 @@ func (h *hookOutput) addWholeFile() {
 	var origins []generations.Origin
 	for _, b := range h.bindings {
 		origins = append(origins, b.Origin)
+		h.recordOrigins(b.itemName(), b.Origin)
 	}
 	item := string(Hooks)
 	var text []byte
@@ -205,6 +206,7 @@ func (h *hookOutput) addWholeFile() {
 	}
 	for _, rule := range h.bridged {
 		origins = append(origins, rule.origin)
+		h.recordOrigins(string(Permissions), rule.origin)
 	}
 	for _, skill := range h.hiddenSkills {
 		origins = append(origins, skill.Origin)

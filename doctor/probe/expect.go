@@ -29,7 +29,7 @@ type expectation struct {
 }
 
 // expectations returns what a client's items should put into its request. It reads the agent's own entries and not
-// the source, since a build may adapt names and descriptions. An item without entries is left out.
+// the source, since a build may adapt names and descriptions.
 func expectations(p *plan.Plan, c *client) ([]expectation, error) {
 	g := p.Generation
 	r := entryReader{contents: g.Contents, shows: c.how.Shows, ownPlugin: emitters.Bundle(g.Manifest.Owner)}
@@ -41,7 +41,8 @@ func expectations(p *plan.Plan, c *client) ([]expectation, error) {
 	index, turnedOff := map[string]int{}, turnedOffItems(p, c.target.ID)
 	for _, e := range g.Manifest.Entries {
 		feature := emitters.FeatureOf(e.Item)
-		if e.Target != c.target.ID || !slices.Contains(emitters.Features, feature) {
+		// An entry of the item "hooks" is a file for several hooks, which are added by name below.
+		if e.Target != c.target.ID || !slices.Contains(emitters.Features, feature) || e.Item == string(emitters.Hooks) {
 			continue
 		}
 		found, err := r.read(&e)
@@ -60,11 +61,15 @@ func expectations(p *plan.Plan, c *client) ([]expectation, error) {
 			}
 		}
 	}
-	// A rule that applies to all files has no entry if the build merged it into the instructions. For such a rule,
-	// expect the text of the instructions.
+	// Some items have no entry of their own. For a rule that the build merged into the instructions, expect the text of
+	// the instructions. Hooks and permission rules may share one file.
 	for _, item := range slices.Sorted(maps.Keys(g.Origins[c.target.ID])) {
-		if _, known := index[item]; !known && strings.HasPrefix(item, emitters.ScopedRules.Item("")) {
+		switch _, known := index[item]; {
+		case known:
+		case strings.HasPrefix(item, emitters.ScopedRules.Item("")):
 			all = append(all, expectation{item: item, text: all[index[string(emitters.Instructions)]].text})
+		case strings.HasPrefix(item, emitters.Hooks.Item("")), item == string(emitters.Permissions):
+			all = append(all, expectation{item: item, whyNotShown: noRequestShows})
 		}
 	}
 	return all, nil
