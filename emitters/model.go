@@ -65,6 +65,8 @@ type Skill struct {
 	Flaws    Flaw
 	// Hidden is set for a manual skill, which only the user may call: its front matter sets disable-model-invocation.
 	Hidden bool
+	// Restrictions lists the keys of the front matter that limit the model, such as disallowed-tools.
+	Restrictions []string
 	// DescriptionLength is as frontmatter.Length counts it.
 	DescriptionLength int
 	// DescriptionHasLines is set for a description of more than one line.

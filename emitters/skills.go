@@ -37,6 +37,9 @@ type SkillSection struct {
 	// another agent's directory that has `disable-model-invocation`, or that the source does not give this agent.
 	// Of the built-in bridges, only `opencode` can.
 	BridgeHides bool `toml:"bridge_hides"`
+	// Obeys lists those of the keys `hooks` and `disallowed-tools` that the agent obeys in a skill's front matter. A
+	// note names a skill that has one of the others. For a skill in a plugin, this counts only with `loads_all`.
+	Obeys []string `toml:"obeys"`
 	// List describes the list of skills that the agent puts into every request to its model.
 	List SkillList `toml:"list"`
 	// ManualFile is a YAML file inside a skill that can hide the skill from the agent's model. cinch writes it for a
@@ -130,6 +133,7 @@ func (r *run) skills() {
 	candidates := make([][]candidate, len(r.outputs))
 	for i, o := range r.outputs {
 		o.checkSkillNames()
+		o.noteIgnoredRestrictions()
 		candidates[i] = o.candidates(Skills, o.setup.Strategies.Skills)
 		for j, c := range candidates[i] {
 			candidates[i][j].fillable = c.fillable && c.Strategy == cmp.Or(o.setup.Strategies.Skills, ByDirectory)
@@ -164,6 +168,30 @@ func (r *run) skills() {
 				}
 				o.add(e, wanted.Origin)
 			}
+		}
+	}
+}
+
+// noteIgnoredRestrictions notes each of the target's skills, also in a plugin, whose front matter has a restriction
+// that the agent does not obey.
+func (o *output) noteIgnoredRestrictions() {
+	note := func(item string, skill *Skill, inPlugin bool) {
+		isObeyed := func(key *string) bool {
+			return slices.Contains(o.Agent.Skills.Obeys, *key) && (!inPlugin || o.Agent.Plugin.LoadsAll)
+		}
+		if ignored := without(skill.Restrictions, isObeyed); len(ignored) > 0 && len(o.Places(Skills)) > 0 {
+			o.note(item, "may ignore %s in a skill's front matter, and then runs the skill without that restriction",
+				strings.Join(ignored, " and "))
+		}
+	}
+	for i := range o.setup.Skills {
+		if skill := &o.setup.Skills[i]; len(skill.Restrictions) > 0 {
+			note(Skills.Item(skill.Name), skill, o.setup.Strategies.Skills == ByPlugin)
+		}
+	}
+	for _, p := range o.setup.Plugins {
+		for i := range p.Skills {
+			note(Plugins.Item(p.Name), &p.Skills[i].Skill, true)
 		}
 	}
 }

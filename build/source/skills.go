@@ -25,6 +25,7 @@ type skillFacts struct {
 	// descriptionLength is as frontmatter.Length counts it.
 	descriptionLength   int
 	descriptionHasLines bool
+	restrictions        []string
 	// linksTo lists the files outside the skill that it links to, as paths from the skill.
 	// withLinked is the tree with copies of those files.
 	linksTo    []string
@@ -95,6 +96,7 @@ func (facts *skillFacts) skill(item emitters.Item) emitters.Skill {
 	return emitters.Skill{
 		Item: item, Tree: facts.tree, Declared: facts.declared, Flaws: facts.flaws, Hidden: facts.hidden,
 		DescriptionLength: facts.descriptionLength, DescriptionHasLines: facts.descriptionHasLines,
+		Restrictions: facts.restrictions,
 	}
 }
 
@@ -206,8 +208,8 @@ func (l *library) readSkill(dir pathInfo) skillFacts {
 	}
 	tree, files, faults := l.addTree(dir, files)
 	// The bytes of the memo: [0] the flaws, [1] whether the skill is hidden from the model, [2] whether the description
-	// has several lines, [3:7] the description's length, and [7:] the name in the front matter.
-	memo, err := l.cache.Memo("skill front matter 6", file.Hash, func() ([]byte, error) {
+	// has several lines, [3:7] the description's length, and [7:] a line of restricting keys, then the name.
+	memo, err := l.cache.Memo("skill front matter 7", file.Hash, func() ([]byte, error) {
 		text, err := content.Read(l.contents, tree, file)
 		if err == nil && bytes.IndexByte(text[:min(len(text), 8)], 0) >= 0 { // as in UTF-16
 			err = errEncoding
@@ -223,14 +225,15 @@ func (l *library) readSkill(dir pathInfo) skillFacts {
 			memo[2] = 1
 		}
 		memo = binary.BigEndian.AppendUint32(memo, uint32(frontmatter.Length(front.Text("description"))))
-		return append(memo, front.Text("name")...), err
+		return append(memo, strings.Join(front.Restrictions(), " ")+"\n"+front.Text("name")...), err
 	})
 	if err != nil {
 		return skillFacts{err: pathInfo{shown: path.Join(dir.shown, emitters.SkillFile)}.fault(err)}
 	}
-	facts := skillFacts{tree: tree, flaws: frontmatter.Flaw(memo[0]), hidden: memo[1] == 1, declared: string(memo[7:])}
+	restrictions, declared, _ := strings.Cut(string(memo[7:]), "\n")
+	facts := skillFacts{tree: tree, flaws: frontmatter.Flaw(memo[0]), hidden: memo[1] == 1, declared: declared}
 	facts.descriptionHasLines, facts.descriptionLength = memo[2] == 1, int(binary.BigEndian.Uint32(memo[3:]))
-	facts.notes = notes
+	facts.notes, facts.restrictions = notes, slices.Collect(strings.FieldsSeq(restrictions))
 	facts.err = errors.Join(faults, l.copyLinkedFiles(dir, files, &facts))
 	return facts
 }

@@ -149,6 +149,14 @@ func (d Document) IsManual() bool {
 	return strings.EqualFold(d.Text("disable-model-invocation"), "true")
 }
 
+// Restrictions returns the keys with which a skill's front matter limits the model while the skill is in use.
+func (d Document) Restrictions() []string {
+	return slices.DeleteFunc([]string{"hooks", "disallowed-tools"}, func(key string) bool {
+		field := d.Get(key)
+		return field == nil || field.Kind() == 'n' || value.Empty(field)
+	})
+}
+
 // FlawsAs returns d.Flaws, plus OtherName if the front matter has a name that differs from name, under which the file
 // is installed.
 func (d Document) FlawsAs(name string) Flaw {
