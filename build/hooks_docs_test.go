@@ -1,6 +1,7 @@
 package build_test
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -17,7 +18,8 @@ func TestHooksManualIsCurrent(t *testing.T) {
 		if agent.Hooks.Events == nil {
 			continue
 		}
-		answers, words := agent.Hooks.Protocol.Answers, map[bool]string{true: "yes", false: "-"}
+		answers, words := maps.Clone(agent.Hooks.Protocol.Answers), map[bool]string{true: "yes", false: "-"}
+		maps.DeleteFunc(answers, func(event hook.Event, _ hook.Answers) bool { return agent.Hooks.Events[event] == "" })
 		cells, beforeTool := []string{code(agent.ID), words[agent.Hooks.Verified]}, answers[hook.BeforeTool]
 		for _, form := range []hook.Form{
 			beforeTool.Block, beforeTool.Ask, beforeTool.Rewrite, answers[hook.Prompt].Block, answers[hook.Stop].Block,
