@@ -232,10 +232,11 @@ func (r *run) gather(src *source.Source, claims []ledger.Claim) (host.Facts, err
 // commit writes the draft together with the ledger.
 func (w *writer) commit() error {
 	edits := filter(w.pending(), (*proposal).isEdit)
-	if err := w.storeContents(edits); err != nil {
+	claims := w.freshClaims()
+	if err := w.storeContents(edits, claims); err != nil {
 		return err
 	}
-	return w.ws.Commit(w.draft, &scope.LedgerEdit{Owner: w.src.Owner, Apply: w.record(edits, w.neededClaims)})
+	return w.ws.Commit(w.draft, &scope.LedgerEdit{Owner: w.src.Owner, Apply: w.record(edits, claims)})
 }
 
 // nextConflicts returns a note for each conflict that the next switch will have.
@@ -243,7 +244,9 @@ func (w *writer) nextConflicts() (notes []string) {
 	// w.next was planned before the ledger recorded the edited files, so its conflicts at those files are out of date.
 	recorded := map[string]bool{}
 	for _, p := range w.pending() {
-		recorded[homes.AddressOf(p.entry)] = p.isEdit() && !p.live.Content.IsZero()
+		if p.isEdit() {
+			recorded[homes.AddressOf(p.written)] = !p.live.Content.IsZero()
+		}
 	}
 	for _, e := range w.next.Conflicts() {
 		if !recorded[homes.AddressOf(e.Entry)] {
@@ -253,20 +256,17 @@ func (w *writer) nextConflicts() (notes []string) {
 	return notes
 }
 
-// storeContents puts the edited files into the store, since the ledger is about to refer to them.
-func (w *writer) storeContents(edits []*proposal) error {
-	var entries []generations.Entry
-	for _, p := range edits {
-		if !p.live.Content.IsZero() {
-			entries = append(entries, *p.live)
-		}
-	}
-	if entries == nil {
+// storeContents puts the edited and the claimed files into the store, since the ledger is about to refer to them.
+func (w *writer) storeContents(edits []*proposal, claims []ledger.Claim) error {
+	entries := mapped(edits, func(p *proposal) generations.Entry { return *p.live })
+	entries = append(entries, mapped(claims, func(c ledger.Claim) generations.Entry { return c.Entry })...)
+	entries = filter(entries, func(e generations.Entry) bool { return !e.Content.IsZero() })
+	if len(entries) == 0 {
 		return nil
 	}
-	built := &w.plan.Generation.Manifest
+	built := &w.built.Manifest
 	m := generations.Manifest{Owner: built.Owner, Targets: built.Targets, Documents: built.Documents, Entries: entries}
-	g, err := generations.New(m, &w.live, nil)
+	g, err := generations.New(m, generations.Or(&w.live, w.built.Contents), nil)
 	if err != nil {
 		return err
 	}
@@ -285,6 +285,14 @@ func (r *run) record(edits []*proposal, claims []ledger.Claim) func(*ledger.Owne
 		}
 		stays := func(c ledger.Claim) bool { return !r.isNewSource && !claimed[homes.AddressOf(&c.Entry)] }
 		own.Claims, own.Records = append(filter(own.Claims, stays), claims...), slices.Clone(own.Records)
+		for i := range own.Claims {
+			if c := &own.Claims[i]; c.Fresh && edited[homes.AddressOf(&c.Entry)] != nil {
+				c.Entry, c.Files = *edited[homes.AddressOf(&c.Entry)], nil
+				if c.Kind == generations.Tree {
+					c.Files, _ = r.live.Tree(c.Content) // cannot fail, since readEdit has added the tree
+				}
+			}
+		}
 		for i := range own.Records {
 			if record := &own.Records[i]; edited[homes.AddressOf(&record.Entry)] != nil {
 				e := edited[homes.AddressOf(&record.Entry)]

@@ -52,6 +52,9 @@ func (r *run) propose() error {
 	seen := map[string]bool{}
 	for _, e := range r.plan.Entries {
 		sides := e.Sides()
+		if sides.Imported != nil && sides.Written == nil {
+			sides.Wanted, sides.Written = r.builtFrom(e), sides.Imported
+		}
 		if targets[e.Target] == nil || !sides.Seen || sides.Wanted == nil || sides.Written == nil ||
 			e.Item == generations.ReceiptItem {
 			continue
@@ -63,16 +66,38 @@ func (r *run) propose() error {
 		seen[place] = true
 		item := &homes.Item{Target: targets[e.Target], ID: e.ID(), Path: e.Path, Key: r.site.ExpandAll(e.Key)}
 		item.Keep = r.contents.KeepOf(item.ID)
-		p := &proposal{Item: item, entry: e.Entry, written: sides.Written, live: new(*sides.Written)}
+		p := &proposal{Item: item, entry: sides.Wanted, written: sides.Written, live: new(*sides.Written)}
 		if origins := r.plan.Generation.Origins[e.Target][e.Item]; len(origins) > 0 {
 			p.origin = origins[0]
 		}
-		p.drifted = e.State == plan.Drifted
+		p.drifted = e.State == plan.Drifted || e.EditedSinceImport()
 		r.readEdit(p, e, sides)
 		p.required, r.proposals = p.required || p.drifted, append(r.proposals, p)
 	}
 	r.proposeNew()
 	return nil
+}
+
+// builtFrom returns the entry that the source builds from what was imported at e. The two may have different addresses:
+// a hook's script gets another path, and the user's text moves into a block. It returns nil if there is no such entry.
+func (r *run) builtFrom(e *plan.Entry) (built *generations.Entry) {
+	if wanted := e.Sides().Wanted; wanted != nil {
+		return wanted
+	}
+	longest := -1
+	for _, other := range r.plan.Entries {
+		if other.Target != e.Target || other.Item != e.Item || other.Sides().Wanted == nil {
+			continue
+		} else if e.Section() != string(emitters.Instructions) && other.Kind == e.Kind {
+			return other.Entry
+		} else if e.Section() == string(emitters.Instructions) {
+			// A shorter text is only a line that imports the longer one.
+			if size := len(r.stored(other.Entry, "").data); size > longest {
+				built, longest = other.Entry, size
+			}
+		}
+	}
+	return built
 }
 
 // readEdit adds an entry's item to r.edited, if the home has other content than cinch wrote.
@@ -95,7 +120,7 @@ func (r *run) readEdit(p *proposal, e *plan.Entry, sides plan.Sides) {
 		r.readEditedHook(p, sides.Live)
 	case !p.drifted:
 	case section == emitters.Instructions:
-		text := bodyOf(p.entry, r.liveText(p, sides).data)
+		text := bodyOf(p.written, r.liveText(p, sides).data)
 		r.edited.Instructions = append(r.edited.Instructions, &homes.Instructions{Item: p.Item, Text: text})
 	case section == emitters.Subagents || section == emitters.Commands || section == emitters.ScopedRules:
 		live, built := r.liveText(p, sides), frontMatterOf(r.stored(p.written, emitters.SkillFile).data)
@@ -117,7 +142,10 @@ func (r *run) readEdit(p *proposal, e *plan.Entry, sides plan.Sides) {
 // that the agent gets as a skill, it reads SKILL.md.
 func (r *run) liveText(p *proposal, sides plan.Sides) version {
 	live := text(string(sides.Live))
-	switch p.entry.Kind {
+	switch p.written.Kind {
+	case generations.Passage:
+		p.live.Value = value.Quote(live.data)
+		return text(live.data + "\n")
 	case generations.Tree:
 		live = r.readFile(sides.Path + "/" + emitters.SkillFile)
 	case generations.File:
@@ -127,7 +155,7 @@ func (r *run) liveText(p *proposal, sides plan.Sides) version {
 		p.Skip("it is no longer a file that can be read")
 	}
 	file := content.File{Path: emitters.SkillFile, Hash: r.live.AddBytes([]byte(live.data)), Exec: live.exec}
-	if p.entry.Kind != generations.Tree {
+	if p.written.Kind != generations.Tree {
 		p.live.Content, p.live.Exec = file.Hash, file.Exec
 		return live
 	}

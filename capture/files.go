@@ -18,7 +18,7 @@ import (
 // claimFile lets the next switch replace or remove a file of the home on behalf of an item.
 func (w *writer) claimFile(item *homes.Item, f *homes.File) {
 	w.claim(item, ledger.Claim{Entry: generations.Entry{Kind: generations.File, Path: f.Path,
-		Content: content.Sum(f.Data), Exec: f.Exec}})
+		Content: w.live.AddBytes(f.Data), Exec: f.Exec}})
 }
 
 // files writes the items of [files] and the edited scripts of hooks. A stray file, which is one that no agent loads by

@@ -87,7 +87,10 @@ func (w *writer) hook(name string, hooks []*homes.Handler) {
 				return equal(d.WithoutDefaults(h.Event, data), d.WithoutDefaults(h.Event, h.Data))
 			}
 			next := homes.HookOf(w.site, d, h.Event, data)
-			runsTheSame := movesScript && next.On == "" || p.isEdit() && next.Command == h.Command
+			// If the command is not edited, the build may differ from the home only as it did before.
+			runsTheSame := movesScript && next.On == "" || p.isEdit() && (next.Command == h.Command ||
+				h.Command == w.readHook(p, w.valueIn(p.written)).Command &&
+					next.Command == w.readHook(p, w.valueIn(p.entry)).Command)
 			return runsTheSame && sameButForCommand(next, h)
 		}
 	}

@@ -87,7 +87,12 @@ func fromHomes(ws *workspace.Workspace, dir string, o InitOptions) (*Created, er
 	if err := w.describeProject(created); err != nil {
 		return nil, err
 	}
-	return created, w.commit()
+	if err := w.commit(); err != nil {
+		return nil, err
+	}
+	// If this fails, a capture before the first switch takes only edits, and no new items. That switch tries again.
+	_ = homes.SaveBefore(w.scope, ws.Machine(w.site), w.next)
+	return created, nil
 }
 
 // importAll writes an agentic.toml without items into a copy of base, and captures all that the homes hold into that

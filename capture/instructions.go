@@ -77,8 +77,11 @@ func (w *writer) instructions() {
 func (w *writer) distributeEdit(p *proposal, now string) {
 	was, wanted := w.stored(p.written, ""), w.stored(p.entry, "")
 	w.fail(cmp.Or(was.err, wanted.err))
-	built := bodyOf(p.entry, wanted.data)
-	merged, ok := merge(text(bodyOf(p.entry, was.data)), text(built), text(now))
+	before, built := bodyOf(p.written, was.data), bodyOf(p.entry, wanted.data)
+	if p.written.Kind != p.entry.Kind && w.replaceImported(p, before, now) {
+		return
+	}
+	merged, ok := merge(text(before), text(built), text(now))
 	if !ok {
 		p.refuse(unswitchedReason)
 		return
@@ -93,6 +96,22 @@ func (w *writer) distributeEdit(p *proposal, now string) {
 			w.mergeMarkdown(p, files[i], pieces[i]+"\n", next+"\n")
 		}
 	}
+}
+
+// replaceImported captures an edit of text that was imported, and that no switch has moved into a block yet. It reports
+// false unless one file of the source has all of the text as it was before.
+func (w *writer) replaceImported(p *proposal, before, now string) bool {
+	setup, err := w.src.Setup(p.Target.Agent.ID, p.Target.Profiles)
+	w.fail(err)
+	lines := func(text string) string { return "\n" + strings.Trim(withoutCR(text), "\ufeff\n") + "\n" }
+	for _, one := range slices.Backward(setup.Instructions) {
+		if was := lines(w.sources.read(one.Origin.File).data); strings.Contains(was, lines(before)) {
+			p.alreadyInSource = true // if the file does not change, only blank lines differ
+			w.mergeMarkdown(p, one.Origin.File, was[1:], strings.Replace(was, lines(before), lines(now), 1)[1:])
+			return true
+		}
+	}
+	return false
 }
 
 // pieces cuts built instructions into the texts that they were joined from. files[i] is the source's file of pieces[i],

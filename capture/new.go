@@ -238,6 +238,7 @@ func (r *run) dropCapturedText() error {
 		for _, e := range r.plan.Entries {
 			if e.Path == file.Path && e.Kind == generations.Passage {
 				drop(value.Text(e.Value))
+				drop(string(e.Sides().Live))
 			} else if e.Path == file.Path && (e.Kind == generations.File || e.Sides().FillsFile) {
 				file.Passages = nil // the whole file is cinch's
 			}

@@ -223,6 +223,7 @@ func (w *writer) adaptation(copies []*homes.Skill, built content.Hash) string {
 // claimSkill claims one copy of a skill, which the build puts at paths.
 func (w *writer) claimSkill(s *homes.Skill, copies []*homes.Skill, paths []generations.Path) {
 	claim := ledger.Claim{Entry: generations.Entry{Kind: generations.Tree, Path: s.Path}, Files: s.Files}
+	claim.Content = w.live.AddTree(w.site.Abs(s.Path), s.Files)
 	// `npx skills` installs a skill once, and symlinks it into each home. Outside a project, such a link is claimed
 	// too, so that the switch replaces it with a directory.
 	isTarget := func(other *homes.Skill) bool {

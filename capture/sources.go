@@ -151,6 +151,8 @@ func (s *sourceFiles) defines(key ...string) bool {
 func (r *run) stored(e *generations.Entry, name string) version {
 	if e == nil {
 		return version{}
+	} else if e.Kind == generations.Passage {
+		return text(value.Text(e.Value) + "\n")
 	}
 	tree, file := content.Hash{}, content.File{Hash: e.Content, Exec: e.Exec}
 	if e.Kind == generations.Tree {

@@ -23,8 +23,8 @@ import (
 	"cinch/switch/shared"
 )
 
-// Before describes a home just before an owner's first switch into it. With it, capture can tell what the user already
-// had then from what was added later.
+// Before describes a home just before an owner's first switch into it or, until that switch, as init
+// found it. With it, capture can tell what the user already had then from what was added later.
 type Before struct {
 	hashes map[string]bool // nil if nothing is known
 	time   time.Time
@@ -146,8 +146,8 @@ func (b *Before) NewText(e *generations.Entry, passage string) (text string, ok 
 	return strings.Trim(strings.Join(lines[start:end], "\n"), "\n"), had("") && !mixed
 }
 
-// ReadBefore returns what SaveBefore stored for a target. If nothing is stored, as before the first switch, the
-// result says that the home already had everything.
+// ReadBefore returns what SaveBefore stored for a target. If nothing is stored, the result
+// says that the home already had everything.
 func ReadBefore(s *scope.Scope, owner, target string) (*Before, error) {
 	var file beforeFile
 	path := beforePath(s, owner, target)

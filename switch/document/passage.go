@@ -123,3 +123,22 @@ func (m *Markdown) RemoveBlankLineBefore(passage string) {
 		}
 	}
 }
+
+// Passages returns the runs of lines outside all blocks, cut at each line for which separates is true. It leaves out
+// those lines, and the empty lines around each run.
+func (m *Markdown) Passages(separates func(line string) bool) (passages []string) {
+	for _, gap := range m.gaps() {
+		lines := strings.Split(withLF(string(m.text[gap.start:gap.end])), "\n")
+		for len(lines) > 0 {
+			end := slices.IndexFunc(lines, separates)
+			if end < 0 {
+				end = len(lines)
+			}
+			if text := strings.Trim(strings.Join(lines[:end], "\n"), "\n"); strings.TrimSpace(text) != "" {
+				passages = append(passages, text)
+			}
+			lines = lines[min(end+1, len(lines)):]
+		}
+	}
+	return passages
+}

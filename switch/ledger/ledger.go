@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cinch/generations"
 	"cinch/generations/content"
@@ -85,7 +86,16 @@ type Claim struct {
 	Link string `json:"link,omitzero"`
 	// Document describes the shared file that the entry is in.
 	Document generations.Document `json:"document,omitzero"`
+	// Fresh is set until a switch has dealt with the claim's address. Until then, other content at that address is an
+	// edit that the source lacks, and the store has the claimed content, so that `capture` can merge the edit.
+	Fresh bool `json:"fresh,omitzero"`
+	// Around has, for a fresh claim on a passage, the LineHash of each other line of the user's text in the file. An
+	// edited passage is found between those lines.
+	Around []string `json:"around,omitempty"`
 }
+
+// LineHash identifies a line of the user's text without showing it.
+func LineHash(line string) string { return content.Sum([]byte(strings.TrimSpace(line))).Short() }
 
 // PassageClaim returns a claim on text, which is whole lines of the Markdown file at path.
 func PassageClaim(target string, path generations.Path, text string) Claim {
@@ -181,6 +191,11 @@ func (l *Ledger) AddRoots(roots *generations.Roots) {
 		}
 		for i := range o.Records {
 			roots.Contents = append(roots.Contents, o.Records[i].Content)
+		}
+		for i := range o.Claims {
+			if o.Claims[i].Fresh {
+				roots.Contents = append(roots.Contents, o.Claims[i].Content)
+			}
 		}
 		for i := range o.HandedOver {
 			roots.Contents = append(roots.Contents, o.HandedOver[i].Content)

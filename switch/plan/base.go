@@ -43,9 +43,13 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 	} else if len(pl.wants) > 0 && state != asWanted && pl.isSafeToReplace() {
 		return returned, asBase, nil
 	}
-	if base := pl.claimed(p.Site); base != nil && state != asWanted && pl.live.compare(base, pl.want) == asBase {
-		pl.base = base
-		return imported, asBase, nil
+	if base := pl.claimed(p.Site); base != nil && state != asWanted {
+		if now := pl.live.compare(base, pl.want); now == asBase {
+			pl.base = base
+			return imported, asBase, nil
+		} else if now == different && pl.hasFreshClaim() {
+			return outdated, different, nil
+		}
 	}
 	if state != blocked && p.isLegacy(pl, state) {
 		return legacy, unlessWanted(state), nil
@@ -121,6 +125,28 @@ func (p *Plan) gatherClaims() {
 			p.placeOf(&c.Entry, p.Site, c.Document).claim = c
 		}
 	}
+}
+
+// hasFreshClaim reports whether init or capture copied the place's content into the source, and no switch has dealt
+// with the place since.
+func (pl *place) hasFreshClaim() bool {
+	return pl.claim != nil && pl.claim.Fresh && len(pl.records) == 0
+}
+
+// nextClaims returns the owner's claims after the switch. A fresh claim that the switch has used stays, for a switch
+// after a rollback. One that it did not need is dropped.
+func (p *Plan) nextClaims() (claims []ledger.Claim) {
+	for _, c := range p.own.Claims {
+		if c.Fresh {
+			if pl := p.placeAt(p.addressOf(&c.Entry)); pl != nil && pl.live != nil {
+				if c.Fresh, c.Around = false, nil; !pl.action.Writes() {
+					continue
+				}
+			}
+		}
+		claims = append(claims, c)
+	}
+	return claims
 }
 
 // claimed returns the content that init or capture copied from a place into the source, or nil.

@@ -55,6 +55,7 @@ const (
 	hasMarker   = "carries a legacy marker"
 	isImported  = "imported by init"
 	isDelivered = isImported + ", and now delivered from the source"
+	isOutdated  = "edited since it was imported"
 	wasTakenOut = "is yours, and is set aside again, as it was under this generation"
 	isUsersOwn  = "stays as your own"
 	isBack      = "returns as it was found"
@@ -75,6 +76,12 @@ const (
 	onRemoval   = ledger.OnRemoval
 	onUninstall = ledger.OnUninstall
 	onRollback  = ledger.OnRollback
+)
+
+// Something was imported and then edited, at the address of its entry or at another.
+var (
+	editedInPlace   = situation{anEntry, outdated, different, 0}
+	editedElsewhere = situation{nothing, outdated, different, alone}
 )
 
 // rules is the table of every decision that a switch makes. The first rule that applies wins. A situation reads {want,
@@ -114,6 +121,17 @@ var rules = []rule{
 	{situation{sameDefault, 0, different, 0}, "", accept(InSync, isOwnValue)},
 	{situation{newDefault, known, different, 0}, "", write(Pending, "").discard(savedDefault).keep(onRemoval)},
 	{situation{newDefault, 0, asBase | different, 0}, "", accept(Adopted, isOwnValue)},
+
+	// An edit that was made between an import and the next switch stops that switch. Otherwise the agent would load the
+	// source's older copy in place of the edited one, or beside it.
+	{editedInPlace, Backup, write(Foreign, isOutdated).discard(savedEdited).keep(onRemoval)},
+	{editedInPlace, Adopt, write(Foreign, isOutdated).discard(savedEdited)},
+	{editedInPlace, Force, write(Foreign, isOutdated).discard(savedEdited).keep(onRemoval)},
+	{editedInPlace, "", leave(Foreign, isOutdated)},
+	{editedElsewhere, Backup, remove(isOutdated).discard(savedEdited).keep(onUninstall)},
+	{editedElsewhere, Adopt, remove(isOutdated).discard(savedEdited)},
+	{editedElsewhere, Force, remove(isOutdated).discard(savedEdited).keep(onUninstall)},
+	{editedElsewhere, "", leave(Foreign, isOutdated)},
 
 	// An edited entry stays unless --force overwrites it. Content that cinch did not write stops the switch, unless the
 	// user chooses --backup or --adopt.

@@ -74,6 +74,11 @@ func (e *Entry) Reason() string {
 // Refuses reports whether the entry stops the whole switch.
 func (e *Entry) Refuses() bool { return e.State == Foreign && e.Action == Keep }
 
+// EditedSinceImport reports whether the user has edited the entry's place between an import and the next switch.
+func (e *Entry) EditedSinceImport() bool {
+	return e.State == Foreign && e.place != nil && e.place.situation.base == outdated
+}
+
 // ID names an entry for people and for --resolve. It joins the target, the path inside the target's home, and any key
 // inside a shared file, as in "claude:skills/review" or "codex:config.toml#model".
 func ID(t *generations.Target, e *generations.Entry) string {

@@ -52,7 +52,9 @@ func (p *Plan) lookAtPart(pl *place) (s *part, err error) {
 		s.off = slices.ContainsFunc(e.DisabledBy, func(off generations.DisableRule) bool {
 			return off.Path == e.Path && slices.Equal(off.Key, e.Key) && TurnsOff(off, "", s.found.Data, nil)
 		})
-	case e.Kind == generations.Element && len(pl.records) > 0:
+	case e.Kind == generations.Passage && pl.hasFreshClaim():
+		s.findEditedPassage(string(like))
+	case e.Kind == generations.Element && (len(pl.records) > 0 || pl.hasFreshClaim()):
 		// A similar element that belongs to no other place is taken to be this entry, edited by the user.
 		for _, twin := range s.file.Twins(pl.spot, like) {
 			other := f.byAddress[pl.spot.Address(f.path, twin.Data).MapKey()]
@@ -66,10 +68,49 @@ func (p *Plan) lookAtPart(pl *place) (s *part, err error) {
 	return s, err
 }
 
-// cutsPassage reports whether the switch takes some of the user's text out of the file.
+// findEditedPassage looks for what the user has made of a claimed text that the file no longer has. That is a passage
+// between the lines that were around the text. If there are several, it is the one most like the text.
+func (s *part) findEditedPassage(text string) {
+	others := map[string]bool{}
+	for _, hash := range s.place.claim.Around {
+		others[hash] = true
+	}
+	for _, pl := range s.place.file.places {
+		if pl != s.place && pl.claim != nil && pl.claim.Kind == generations.Passage {
+			for line := range strings.Lines(value.Text(pl.claim.Value)) {
+				others[ledger.LineHash(line)] = true
+			}
+		}
+	}
+	for line := range strings.Lines("\n" + text) {
+		delete(others, ledger.LineHash(line))
+	}
+	most := -1
+	for _, passage := range s.file.Passages(func(line string) bool { return others[ledger.LineHash(line)] }) {
+		if repeated, _ := repeatedPairs(passage, text); repeated > most {
+			most, s.found.Data = repeated, []byte(passage)
+		}
+	}
+}
+
+// repeatedPairs counts the pairs of neighbouring words in text, and those among them that other has too.
+func repeatedPairs(text, other string) (repeated, all int) {
+	known := map[[2]string]bool{}
+	for words := strings.Fields(other); len(words) > 1; words = words[1:] {
+		known[[2]string(words)] = true
+	}
+	for words := strings.Fields(text); len(words) > 1; words = words[1:] {
+		if all++; known[[2]string(words)] {
+			repeated++
+		}
+	}
+	return repeated, all
+}
+
+// cutsPassage reports whether the switch takes some of the user's text out of the file, or asks whether it may.
 func (f *sharedFile) cutsPassage() bool {
 	return slices.ContainsFunc(f.places, func(pl *place) bool {
-		return pl.spot.Kind == generations.Passage && pl.action == Remove
+		return pl.spot.Kind == generations.Passage && (pl.action == Remove || pl.state == Foreign)
 	})
 }
 
@@ -247,6 +288,8 @@ func (s *part) backup(_ *version, e generations.Entry) (*ledger.Saving, generati
 	} else if s.blocker != nil {
 		key := e.Key[:len(s.blocker)]
 		e = generations.Entry{Target: e.Target, Item: e.Item, Kind: generations.Key, Path: e.Path, Key: key}
+	} else if s.place.situation.base == outdated && e.Kind == generations.Passage {
+		e.Value = value.Quote(string(found.Data)) // a rollback finds a passage by its text
 	}
 	file := s.place.file
 	about := ledger.Backup{Path: s.plan.backupPath(file.path), Digest: s.digest(), Spot: &spot, Document: file.rules}

@@ -31,6 +31,7 @@ func (p *Plan) nextLedger(w *Work) {
 			owner.Documents[owner.Records[i].Path] = pl.file.rules
 		}
 	}
+	owner.Claims = p.nextClaims()
 	p.nextOriginals(w, owner)
 	p.nextHandedOver(owner)
 	p.keepFormer(owner)

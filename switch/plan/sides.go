@@ -12,6 +12,8 @@ type Sides struct {
 	// Wanted is the generation's entry and Written the one that cinch last
 	// wrote there; either may be nil.
 	Wanted, Written *generations.Entry
+	// Imported is what init or capture copied from the place into the source, if no switch has dealt with it since.
+	Imported *generations.Entry
 	// Path is the real path of the live file or tree.
 	Path string
 	// Live is the content of an entry in a shared file, in the form of shared.Side.Data. Next is the content after the
@@ -37,6 +39,9 @@ func (e *Entry) Sides() Sides {
 		sides.Written = &pl.others[0].Entry
 	} else if pl.state == Drifted && pl.base != nil && pl.base.entry == sides.Wanted {
 		sides.Written = sides.Wanted // there is no record, but the project's receipt lists this entry
+	}
+	if pl.hasFreshClaim() {
+		sides.Imported = &pl.claim.Entry
 	}
 	switch found := pl.live.(type) {
 	case *whole:

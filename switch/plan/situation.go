@@ -47,6 +47,7 @@ const (
 	legacy              // the content has a legacy marker, or is a block of the owner's with no record
 	returned            // the content is an original that cinch gave back, or is safe to replace
 	unmarked            // the content is a block's text without markers, and so the user's own
+	outdated            // init or capture copied the content into the source, and the user has edited it since
 
 	ours    = recorded | overridden | superseded
 	written = ours | committed | cloned
@@ -80,7 +81,7 @@ func (s situation) String() string {
 		name(uint16(s.want), "nothing", "an original", "an entry", "a new receipt", "a new default",
 			"the same default", "the user's own", "the user's text"),
 		name(uint16(s.base), "none", "recorded", "overridden", "superseded", "committed", "cloned",
-			"partner", "imported", "legacy", "returned", "unmarked"),
+			"partner", "imported", "legacy", "returned", "unmarked", "outdated"),
 		name(uint16(s.live), "vacant", "as wanted", "as base", "different", "blocked"),
 		name(uint16(s.others), "none", "agreed", "disputed"))
 }

@@ -38,7 +38,7 @@ func (s *part) findUnmarked() error {
 	all := s.file.Unmarked()
 	if s.found.Data != nil && bytes.Equal(bytes.Trim(s.found.Data, "\n"), bytes.Trim(all, "\n")) {
 		s.fillsFile = true
-	} else if stays(pl) && pl.records[0].FillsFile && s.file.HasPassage(all) {
+	} else if filled := stays(pl) && pl.records[0].FillsFile || pl.hasFreshClaim(); filled && s.file.HasPassage(all) {
 		s.found.Data, s.fillsFile = all, true // the user has edited the text
 	}
 	s.unmarked = s.found.Data != nil

@@ -158,6 +158,11 @@ func (f *File) Unmarked() []byte { return []byte(strings.Trim(f.markdown.Outside
 // HasPassage reports whether the file has text as whole lines outside all blocks.
 func (f *File) HasPassage(text []byte) bool { return f.markdown.HasPassage(string(text)) }
 
+// Passages returns the runs of text outside all blocks, cut at each line for which separates is true.
+func (f *File) Passages(separates func(line string) bool) []string {
+	return f.markdown.Passages(separates)
+}
+
 // RepeatsPassage reports whether the file has text as a passage more than once.
 func (f *File) RepeatsPassage(text []byte) bool { return f.markdown.RepeatsPassage(string(text)) }
 

@@ -37,6 +37,11 @@ func (a advice) remedy(e *plan.Entry) string {
 	switch {
 	case flags == nil:
 		return ""
+	case e.EditedSinceImport() && e.Choices[0] == plan.Follow:
+		return fmt.Sprintf("keep the edit with %s, or %s with --follow and --backup", a.Site.Command("capture"), a.run)
+	case e.EditedSinceImport():
+		return fmt.Sprintf("keep the edit with %s, or %s with --backup to use the source's older copy",
+			a.Site.Command("capture"), a.run)
 	case capturable(e):
 		return fmt.Sprintf("keep the edit with %s, or %s with --force", a.Site.Command("capture"), a.run)
 	case e.Kind.Shared() && e.Choices[0] == plan.Follow && len(flags) > 1:
@@ -64,7 +69,7 @@ func capturable(e *plan.Entry) bool { return e.State == plan.Drifted && e.Choice
 func WriteQuestion(w *term.Stream, p *plan.Plan, e *plan.Entry) []plan.Choice {
 	w.Line("%s %s", w.Paint(stateStyle(e.State), string(e.State)), w.Paint(term.Bold, plan.PlaceOf(e.Entry)))
 	detail := e.Detail
-	if capturable(e) {
+	if capturable(e) || e.EditedSinceImport() {
 		detail += "; to keep the edit, leave it and run " + p.Site.Command("capture")
 	}
 	w.Prose(term.Plain, "  ", detail)
