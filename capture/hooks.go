@@ -136,8 +136,9 @@ func (w *writer) newHookKeys(name string, hooks []*homes.Handler) (keys value.Ob
 		keys = keys.With("tools", value.Strings(mapped(tools, func(c hook.ToolClass) string { return string(c) })))
 	}
 	file, program, rest := first.Script, first.Program, hookKeys(tools, hooks...)
+	original := first.Path
 	if script := w.movableScript(hooks); script != nil && w.tries(moved, items...) {
-		file, program, movesScript = name+path.Ext(script.Name), script.Data, true
+		file, program, original, movesScript = name+path.Ext(script.Name), script.Data, script.Path, true
 		w.writtenAs(emitters.Hooks.Item(name), script.Item)
 		w.claimFile(first.Item, script)
 		for _, h := range hooks {
@@ -148,6 +149,7 @@ func (w *writer) newHookKeys(name string, hooks []*homes.Handler) (keys value.Ob
 	if file != "" {
 		at := w.freeName(path.Join(w.scriptsDir(), file))
 		w.writeFile(w.proposalOf[first.Item], at, fileVersion(string(program), true))
+		w.keepPrivate(at, original)
 		keys, rest = keys.Text("script", at), rest.With("command", nil)
 	}
 	return slices.Concat(keys, withTable(rest, "events", events), narrowing), movesScript

@@ -68,6 +68,7 @@ func (w *writer) moveImports(file *homes.Instructions, name string) {
 	}
 	for _, f := range imported {
 		w.writeFile(w.proposalOf[file.Item], places[f], text(string(f.Data)))
+		w.keepPrivate(places[f], f.Path)
 		w.itemsAt[places[f]] = []*homes.Item{f.Item}
 		w.writtenAs(string(emitters.Instructions), f.Item)
 		w.claimFile(f.Item, f)

@@ -87,7 +87,7 @@ func fromHomes(ws *workspace.Workspace, dir string, o InitOptions) (*Created, er
 	if err := w.describeProject(created); err != nil {
 		return nil, err
 	}
-	if err := w.commit(); err != nil {
+	if err := commitNewSource(ws, w.draft, w.commit); err != nil {
 		return nil, err
 	}
 	// If this fails, a capture before the first switch takes only edits, and no new items. That switch tries again.

@@ -50,7 +50,7 @@ func Into(w *workspace.Workspace, dir string, keep []string, force bool) (*Creat
 	}
 	created := last.created()
 	created.Source = filepath.Join(dir, source.FileName)
-	return created, w.Commit(last.draft, nil)
+	return created, commitNewSource(w, last.draft, func() error { return w.Commit(last.draft, nil) })
 }
 
 // isEmpty reports whether a directory is absent or holds nothing.

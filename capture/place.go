@@ -149,5 +149,5 @@ func fromGit(w *workspace.Workspace, s *scope.Scope, url, dir string) (*Created,
 	} else if err := recordPlace(w, d, dir); err != nil {
 		return nil, err
 	}
-	return result, w.Commit(d, nil)
+	return result, commitNewSource(w, d, func() error { return w.Commit(d, nil) })
 }

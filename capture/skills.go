@@ -53,6 +53,11 @@ func (w *writer) skills() {
 		dir, isComplete := w.skillDir(p, copies)
 		if !isComplete {
 			w.writeSkill(p, dir, first.Files)
+			for _, file := range first.Files {
+				if !p.isEdit() || w.changed[p] {
+					w.keepPrivate(path.Join(dir, file.Path), p.Path.Join(file.Path))
+				}
+			}
 		}
 		if item := (listedItem{name: first.Name, path: dir}); !p.isEdit() {
 			w.itemsAt[dir] = itemsOf(copies)

@@ -113,6 +113,7 @@ func (r *run) write(proposals []*proposal) *writer {
 	w.files()
 	w.table().add(value.Strings(r.newlyKept(proposals)), source.KeepKey)
 	w.flush()
+	w.keepMainPrivate()
 	return w
 }
 
@@ -148,6 +149,9 @@ func (w *writer) mergeFile(p *proposal, rel string, was, now version) {
 	default:
 		w.noteEditor(real, p, false)
 		w.writeFile(p, rel, merged)
+		if !original.exists {
+			w.keepPrivate(rel, p.Path)
+		}
 		if p.isEdit() { // a new item was searched for credentials when it was read
 			p.Skip(w.secretInEdit(p, rel, addedLines(current.data, merged.data)))
 		}

@@ -35,6 +35,16 @@ func (d *Draft) WriteFile(name string, f File) error {
 	return d.put(path, node{kind: disk.Regular, file: file, data: f.Data})
 }
 
+// KeepPrivate lets only its owner read a file that the draft creates. A file that exists keeps its mode.
+func (d *Draft) KeepPrivate(name string) error {
+	path, err := d.resolve(d.abs(name))
+	if n := d.nodes[path]; err == nil && n.kind == disk.Regular {
+		n.private = true
+		d.nodes[path] = n
+	}
+	return err
+}
+
 // TOML parses a TOML file of the draft. A missing file gives an empty document.
 func (d *Draft) TOML(name string) (*document.Doc, error) {
 	f, err := d.Read(name)
@@ -189,6 +199,7 @@ func (d *Draft) set(path string, n node) error {
 	if replaces && (found.Type == disk.Directory) != (n.kind == disk.Directory) {
 		return fmt.Errorf("%s is %s, which cinch does not replace with %s", d.nameOf(path), found.Type, n.kind)
 	}
+	n.private = d.nodes[path].private
 	d.nodes[path] = n
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
 		if d.changed[dir][filepath.Base(path)] {

@@ -117,8 +117,8 @@ func (d *Draft) Commit(ctx context.Context, s *scope.Scope, reason string, edit 
 	return err
 }
 
-// work returns a step for each changed file and link. A new directory that contains only files is a single step,
-// since it needs one rename however many files it has.
+// work returns a step for each changed file and link. A new directory that contains only files, all private
+// or none, is a single step, since it needs one rename however many files it has.
 func (d *Draft) work() (work plan.Work, err error) {
 	var resolver live.Resolver
 	contents, inStep := new(content.Set), map[string]bool{}
@@ -132,13 +132,17 @@ func (d *Draft) work() (work plan.Work, err error) {
 			work.Prune = slices.Insert(work.Prune, 0, path)
 			continue
 		case n.kind == disk.Regular:
-			swap.Files = content.Tree{view{d}.AddContent(contents, path)}
+			swap.Files, swap.Private = content.Tree{view{d}.AddContent(contents, path)}, n.private
 		case n.kind == disk.Symlink:
 			swap.Restore = map[string][]*ledger.Backup{"": {backupOf(ledger.Node{Target: n.target})}}
 		case n.kind == disk.Directory && d.changed[path] == nil:
 			swap.Restore = map[string][]*ledger.Backup{"": {backupOf(ledger.Node{Perm: 0o755})}}
 		case n.kind == disk.Directory:
-			if swap.Files, inStep[path] = d.filesBelow(path, contents); !inStep[path] {
+			files, ok := d.filesBelow(path, contents)
+			isPrivate := func(f content.File) bool { return d.nodes[filepath.Join(path, f.Path)].private }
+			swap.Files, swap.Private = files, slices.ContainsFunc(files, isPrivate)
+			differs := func(f content.File) bool { return isPrivate(f) != swap.Private }
+			if inStep[path] = ok && !slices.ContainsFunc(files, differs); !inStep[path] {
 				continue // the steps for its contents create the directory
 			}
 		}

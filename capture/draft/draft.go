@@ -50,6 +50,8 @@ type node struct {
 	data   []byte
 	from   string
 	target string // of a link
+	// private is set for a new file that only its owner may read.
+	private bool
 }
 
 // File is the content of a regular file.

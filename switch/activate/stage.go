@@ -62,6 +62,9 @@ func (r *run) stageSwap(s *step, swap *plan.Swap) error {
 		return r.stageFile(s.Slot, s.Path, swap, swap.Files[0])
 	}
 	w := &content.Writer{FS: r.batch, Dir: s.Slot, Perm: newPerm}
+	if swap.Private {
+		w.Perm = 0o700
+	}
 	for _, f := range swap.Files {
 		to, err := w.Place(f.Path)
 		if err == nil && swap.Found.Files.Has(f) {

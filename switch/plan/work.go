@@ -61,7 +61,7 @@ type Swap struct {
 	Restore map[string][]*ledger.Backup
 	// Keep lists the paths of the live tree that are carried over into the new tree.
 	Keep []string
-	// Private makes a new file accessible only to its owner.
+	// Private makes a new file or tree accessible only to its owner.
 	Private bool
 }
 
