@@ -7,13 +7,78 @@ import (
 	"strings"
 
 	"cinch/build/source"
+	"cinch/capture/homes"
 	"cinch/emitters"
 	"cinch/generations"
 	"cinch/generations/content"
 	"cinch/internal/blocks"
+	"cinch/internal/disk"
+	"cinch/internal/value"
+	"cinch/switch/document"
 	"cinch/switch/ledger"
 	"cinch/switch/live"
+	"cinch/switch/shared"
 )
+
+// claimRepeated returns claims on the user's own text and hooks that the generation would repeat.
+func (w *Workspace) claimRepeated(
+	src *source.Source, targets []emitters.Target, g *generations.Generation,
+) ([]ledger.Claim, error) {
+	text, textErr := w.claimRepeatedText(src, targets, g)
+	hooks, hooksErr := w.claimRepeatedHooks(targets, &g.Manifest)
+	return append(text, hooks...), cmp.Or(textErr, hooksErr)
+}
+
+// claimRepeatedHooks finds the user's own hooks that do just what a hook that is new to their home will do: they run a
+// copy of its script, at the same event and with the same matcher. It returns a claim for each, which lets the switch
+// remove the hook; an uninstall puts it back. The user's script stays.
+func (w *Workspace) claimRepeatedHooks(targets []emitters.Target, m *generations.Manifest) ([]ledger.Claim, error) {
+	l, err := w.scope.Ledger()
+	if err != nil {
+		return nil, err
+	}
+	var claims []ledger.Claim
+	for _, script := range m.Entries {
+		isRecorded := func(r ledger.Record) bool { return r.Path == script.Path }
+		if script.Kind != generations.File || !script.Exec || script.Section() != string(emitters.Hooks) ||
+			slices.ContainsFunc(l.Owner(m.Owner).Records, isRecorded) {
+			continue
+		}
+		i := slices.IndexFunc(targets, func(t emitters.Target) bool { return t.ID() == script.Target })
+		for _, home := range homes.Open(w.site, w.scope.Reader(), targets[i:i+1]) {
+			for _, hook := range home.Hooks() {
+				if repeatsHook(home, hook, script, m) && homes.OwnedIn(w.site, l).Owner(&hook.Found) == "" {
+					hook.Item = script.Item
+					claims = append(claims, ledger.Claim{Entry: hook.Entry, Document: m.Documents[hook.Path]})
+				}
+			}
+		}
+	}
+	return claims, nil
+}
+
+// repeatsHook reports whether a hook in a home differs from the manifest's hook of a script only in the script's path.
+func repeatsHook(home *homes.Home, hook homes.Hook, script generations.Entry, m *generations.Manifest) bool {
+	if hook.Kind != generations.Element {
+		return false
+	}
+	d := &home.Agent.Hooks
+	own := d.ReadHook(hook.Event, hook.Data)
+	isSame := func(e generations.Entry) bool {
+		if e.Item != script.Item || e.Path != hook.Path || !slices.Equal(e.Key, hook.Key) {
+			return false
+		}
+		built := d.ReadHook(hook.Event, shared.DataOf(&e, home.Site))
+		return value.Text(built.Matcher) == value.Text(own.Matcher) && built.Timeout == own.Timeout &&
+			value.Equal(built.Native.Value(), own.Native.Value())
+	}
+	path := strings.NewReplacer(`"`, "", "${HOME}", "~", "$HOME", "~").Replace(own.Command)
+	if !strings.HasPrefix(path, "~/") && !filepath.IsAbs(path) || !slices.ContainsFunc(m.Entries, isSame) {
+		return false
+	}
+	data, err := disk.ReadFile(home.Site.Abs(generations.Path(path)), document.MaxSize)
+	return err == nil && content.Sum(data) == script.Content && home.Site.Short(path) != script.Path
+}
 
 // claimRepeatedText finds text that the user wrote in a file such as CLAUDE.md, and that cinch's new or changed block
 // in the file would repeat. It returns a claim for each such passage, which lets the switch remove the passage; an

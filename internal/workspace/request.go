@@ -29,7 +29,7 @@ func (w *Workspace) Build(src *source.Source, allAgents bool) (scope.Request, er
 	r := scope.Request{Generation: g, Only: w.Only(), Source: src.File, Protected: src.Paths}
 	r.Private = src.Private || src.Personal != nil && src.Personal.Private
 	if err == nil {
-		r.Claims, err = w.claimRepeatedText(src, facts.Targets, g)
+		r.Claims, err = w.claimRepeated(src, facts.Targets, g)
 	}
 	return r, err
 }

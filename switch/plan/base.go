@@ -51,7 +51,7 @@ func (p *Plan) chooseBase(pl *place) (baseCase, liveCase, error) {
 			return outdated, different, nil
 		}
 	}
-	if state != blocked && p.isLegacy(pl, state) {
+	if text, ok := pl.live.(*part); state != blocked && (!ok || !text.nearCopy) && p.isLegacy(pl, state) {
 		return legacy, unlessWanted(state), nil
 	}
 	return noBase, state, nil

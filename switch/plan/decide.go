@@ -51,6 +51,7 @@ const (
 	isOrphan    = "no longer wanted, but " + isEdited
 	isNeeded    = "no longer wanted, but an edited entry that stays runs it"
 	isOccupied  = "something that cinch did not write is in its place"
+	isNearCopy  = "your own text there mostly repeats the source's, so the agent would load both"
 	isOwnValue  = "the agent has a value of its own"
 	hasMarker   = "carries a legacy marker"
 	isImported  = "imported by init"

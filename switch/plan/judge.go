@@ -131,6 +131,9 @@ func (p *Plan) judge(pl *place) (err error) {
 	} else {
 		pl.decision = decide(pl.situation, p.pick(pl, choicesFor(pl.situation)...))
 	}
+	if text, ok := pl.live.(*part); ok && text.nearCopy && pl.detail == isOccupied {
+		pl.detail = isNearCopy
+	}
 	if pl.wasCleared && pl.action == Add {
 		pl.action = Update
 	}

@@ -30,6 +30,8 @@ type part struct {
 	off bool
 	// unmarked is set if found is a block's text without markers, and fillsFile if the file has no other text.
 	unmarked, fillsFile bool
+	// nearCopy is set if found is text of the user's that only resembles the block's.
+	nearCopy bool
 }
 
 func (p *Plan) lookAtPart(pl *place) (s *part, err error) {
@@ -63,7 +65,9 @@ func (p *Plan) lookAtPart(pl *place) (s *part, err error) {
 			}
 		}
 	case e.Kind == generations.Block:
-		err = s.findUnmarked()
+		if err = s.findUnmarked(); s.found.Data == nil && len(pl.wants) > 0 && len(pl.records) == 0 {
+			s.findNearCopy()
+		}
 	}
 	return s, err
 }
@@ -89,6 +93,31 @@ func (s *part) findEditedPassage(text string) {
 	for _, passage := range s.file.Passages(func(line string) bool { return others[ledger.LineHash(line)] }) {
 		if repeated, _ := repeatedPairs(passage, text); repeated > most {
 			most, s.found.Data = repeated, []byte(passage)
+		}
+	}
+}
+
+// findNearCopy looks for a passage of the user's that mostly repeats a new block, such as an older version of its text.
+// That passage is in the block's way, since the agent would load both.
+func (s *part) findNearCopy() {
+	const fewestPairs = 3 // fewer are the same by chance
+	wanted := string(s.data(s.place.want))
+	claimed := map[string]bool{} // the lines that the switch takes out anyway, or asks about
+	for _, pl := range s.place.file.places {
+		if text, ok := pl.live.(*part); ok && pl.spot.Kind == generations.Passage && pl.state != "" {
+			for line := range strings.SplitSeq(string(text.found.Data), "\n") {
+				claimed[line] = line != ""
+			}
+		}
+	}
+	separates := func(line string) bool {
+		return claimed[line] || strings.HasPrefix(line, "@") && !strings.Contains(wanted, line)
+	}
+	for _, passage := range s.file.Passages(separates) {
+		if repeated, all := repeatedPairs(passage, wanted); repeated >= fewestPairs && 2*repeated > all &&
+			!s.file.RepeatsPassage([]byte(passage)) {
+			s.found.Data, s.unmarked, s.nearCopy = []byte(passage+"\n"), true, true
+			return
 		}
 	}
 }
