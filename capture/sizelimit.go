@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cinch/build"
@@ -18,28 +19,48 @@ import (
 
 // keepSizeLimit handles an agent that reads only the first bytes of a project's instructions, as Codex does. If the
 // text is over that limit, a build would raise the limit, and the agent would load more than now. So keepSizeLimit sets
-// the limit in [defaults]: the old one, plus the bytes of the markers that cinch puts around its block.
+// the limit in [defaults]: the old one, plus the bytes of the markers that cinch puts around its block. The old limit
+// is the user's own if that is higher than the agent's, since a project's value replaces the user's.
 func (w *writer) keepSizeLimit(file *homes.Instructions) {
 	for _, t := range w.readers[file] {
 		d := &t.Agent.Instructions
 		if !w.adoptsProject() || d.ProjectMaxBytes == 0 || w.hasOwnLimit(t) {
 			continue
 		}
+		limit := w.usersLimit(t.Agent)
 		before, readErr := w.site.ReadFile(file.Path, document.MaxSize)
 		nested, nestedErr := w.facts.Repository.NestedBytes(t)
-		if w.fail(cmp.Or(readErr, nestedErr)); len(before)+nested <= d.ProjectMaxBytes {
+		if w.fail(cmp.Or(readErr, nestedErr)); len(before)+nested <= limit {
 			continue
 		}
 		after, err := withMarkers(before, file)
 		w.fail(err)
 		added := len(after) - len(before)
-		if len(before) > d.ProjectMaxBytes { // the agent stops reading before the end marker, so count only the start
-			added = max(0, bytes.Index(after, before[:d.ProjectMaxBytes]))
+		if len(before) > limit { // the agent stops reading before the end marker, so count only the start
+			added = max(0, bytes.Index(after, before[:limit]))
 		}
 		w.keptLimits = append(w.keptLimits, t.Agent)
 		w.table(string(emitters.Defaults), t.Agent.ID).
-			set(value.Number(int64(d.ProjectMaxBytes+added)), strings.Split(d.ProjectMaxSetting, ".")...)
+			set(value.Number(int64(limit+added)), strings.Split(d.ProjectMaxSetting, ".")...)
 	}
+}
+
+// usersLimit returns how many bytes of a project's instructions an agent reads for this user: the agent's default, or
+// a higher limit from the user's own settings.
+func (w *writer) usersLimit(agent *emitters.Agent) int {
+	d := &agent.Instructions
+	limit := d.ProjectMaxBytes
+	own, err := homes.Find(w.ws.Machine(generations.Site{Home: w.site.Home}), w.scope.Reader(), []string{agent.ID}, nil)
+	w.fail(err)
+	for _, h := range own {
+		for _, place := range h.Places(emitters.Settings) {
+			setting := homes.Value(h.Document(place.Path), strings.Split(d.ProjectMaxSetting, ".")...)
+			if n, err := strconv.Atoi(string(setting)); err == nil {
+				limit = max(limit, n)
+			}
+		}
+	}
+	return limit
 }
 
 // hasOwnLimit reports whether a project's settings say how much of the instructions an agent reads.
@@ -71,10 +92,11 @@ func (w *writer) sizeLimitNote(t *emitters.Target) string {
 	}) {
 		return ""
 	}
-	note := fmt.Sprintf("%s reads only the first %d bytes of a project's instructions. ", t.ID(), d.ProjectMaxBytes)
+	const reads = "%s reads only the first %d bytes of a project's instructions"
 	if !slices.Contains(w.keptLimits, t.Agent) {
-		return note + "The first switch raises its " + d.ProjectMaxSetting + ", so that it cuts nothing"
+		return fmt.Sprintf(reads+" by default. The first switch raises its %s, so that it cuts nothing",
+			t.ID(), d.ProjectMaxBytes, d.ProjectMaxSetting)
 	}
-	return note + "It cuts their end now, and will go on doing so. To give it all of them, remove " +
-		d.ProjectMaxSetting + " from the source"
+	return fmt.Sprintf(reads+". It cuts their end now, and will go on doing so. To give it all of them, remove %s "+
+		"from the source", t.ID(), w.usersLimit(t.Agent), d.ProjectMaxSetting)
 }
