@@ -147,6 +147,7 @@ func Run(ws *workspace.Workspace, o Options) (*Result, error) {
 			return nil, fmt.Errorf("nothing was captured: %w", err)
 		}
 		result.Notes = w.nextConflicts()
+		w.describeReach(result)
 	}
 	return result, nil
 }

@@ -96,6 +96,7 @@ func (w *writer) describe(c *Created) {
 	}
 	w.noteImportsByFullPath(c)
 	if w.share && len(w.targets) > 1 {
+		w.noteAddedAgents(c)
 		w.noteWhatIsNotShared(c)
 	}
 	for _, s := range copiesOf(w, nil, w.contents.Skills) {

@@ -30,6 +30,11 @@ func (w *writer) filesRead(t *emitters.Target) (read []*homes.Instructions) {
 	return read
 }
 
+// instructionReceivers lists the targets that can take instructions.
+func (w *writer) instructionReceivers() []*emitters.Target {
+	return filter(w.targets, func(t *emitters.Target) bool { return len(t.Places(emitters.Instructions)) > 0 })
+}
+
 // instructions writes each changed line into the source's file that the line came from. New text is appended to the
 // last file of the source that all agents that read the text get. If there is no such file, the text goes into new
 // files.
@@ -37,7 +42,7 @@ func (w *writer) instructions() {
 	for _, file := range toWrite(w, w.edited.Instructions) {
 		w.distributeEdit(w.proposalOf[file.Item], file.Text)
 	}
-	receivers := filter(w.targets, func(t *emitters.Target) bool { return len(t.Places(emitters.Instructions)) > 0 })
+	receivers := w.instructionReceivers()
 	for _, t := range receivers {
 		for _, file := range toWrite(w, w.filesRead(t)) {
 			w.readers[file] = append(w.readers[file], t)

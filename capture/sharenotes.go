@@ -14,8 +14,29 @@ import (
 	"cinch/switch/document"
 )
 
-// noteWhatIsNotShared names the restrictions that `init --share` cannot give to the other agents.
+// noteAddedAgents names the agents that `init --share` lists only because they are installed.
+func (w *writer) noteAddedAgents(c *Created) {
+	added := filter(w.agents, func(id string) bool {
+		holds := func(item *homes.Item) bool { return item.Target.Agent.ID == id && !item.State }
+		return !slices.ContainsFunc(w.contents.Items, holds) && !slices.Contains(w.ws.Agent, id)
+	})
+	if len(added) > 0 && len(added) < len(w.agents) && !w.ws.Project {
+		c.Notes = append(c.Notes, "--share takes every agent that has a home or is on PATH, so also "+
+			strings.Join(added, ", ")+"; to leave one out, remove it from harnesses")
+	}
+}
+
+// mergeAdvice says how to give all agents the same instructions.
+const mergeAdvice = "put the text into one file of the source, and list that as `files` under [instructions]"
+
+// noteWhatIsNotShared names the instructions and restrictions that `init --share` cannot give to the other agents.
 func (w *writer) noteWhatIsNotShared(c *Created) {
+	if own := filter(toWrite(w, w.contents.Instructions), func(file *homes.Instructions) bool {
+		return w.stateOf(file.Item).forms&forAllAgents == 0 && len(w.readers[file]) < len(w.instructionReceivers())
+	}); len(own) > 0 {
+		c.Notes = append(c.Notes, "these instructions are not shared, so that no agent gets two versions: "+
+			emitters.ShortList(pathsOf(own))+". To share them, "+mergeAdvice+" in place of harness.AGENT.files")
+	}
 	var denials []string
 	for _, e := range w.built.Manifest.Entries {
 		isSetting := e.Section() == string(emitters.Settings) && e.Kind == generations.Element

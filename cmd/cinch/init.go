@@ -17,7 +17,7 @@ type initCmd struct {
 	Dir     string   `arg:"" optional:"" help:"Where to make the source; by default ~/.config/cinch."`
 	From    string   `placeholder:"GIT-URL" help:"Clone a source, instead of importing the agents' files."`
 	Profile []string `sep:"none" placeholder:"NAME=DIR" help:"Import one more home, such as a second account's."`
-	Share   bool     `help:"Give every item to every installed agent."`
+	Share   bool     `help:"Give every item to every agent that has a home or is on PATH."`
 	Keep    []string `sep:"none" placeholder:"ID" help:"Import this although it seems to contain a credential."`
 }
 

@@ -22,6 +22,8 @@ type Capture struct {
 	Diffs    []fileDiff `json:"diffs"`
 	Notes    []string   `json:"notes"`
 	Switched
+
+	updatesOthers bool
 }
 
 type homeEdit struct {
@@ -48,7 +50,7 @@ func NewCapture(r *capture.Result) *Capture {
 	for _, one := range r.Left {
 		c.Left = append(c.Left, homeEdit(one))
 	}
-	c.Diffs = diffsOf(r.Changes)
+	c.Diffs, c.updatesOthers = diffsOf(r.Changes), r.UpdatesOthers
 	return c
 }
 
@@ -107,6 +109,8 @@ func (r *Capture) Write(w *term.Stream, switchFollows bool) {
 		w.Line("Dry run: nothing was written.")
 	case switchFollows:
 		w.Say("Captured %s.", plural.Count(len(r.Captured), "edit"))
+	case !r.updatesOthers:
+		w.Say("Captured %s. Next, run `cinch switch`.", plural.Count(len(r.Captured), "edit"))
 	default:
 		w.Say("Captured %s. Next, `cinch switch` updates the other agents.", plural.Count(len(r.Captured), "edit"))
 	}
