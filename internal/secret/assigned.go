@@ -23,7 +23,9 @@ func (c Context) findWholeValue(name, text string) []Finding {
 	if _, fallback, ok := strings.Cut(value, ":-"); ok && startsWithAny(value, "${", "{env:") {
 		value = strings.TrimSuffix(fallback, "}")
 	}
-	if !c.isCredential(meaning, value) {
+	// 1234 is a common dummy for a key, but a password of digits is a password.
+	isDigitPassword := namesPassword(name) && len(value) >= 4 && all(value, isDigit)
+	if !isDigitPassword && !c.isCredential(meaning, value) {
 		return nil
 	}
 	return []Finding{{Kind: meaning.kind(), start: start, end: len(text)}}

@@ -80,6 +80,13 @@ func meaningOf(name string) meaning {
 	return neutral
 }
 
+// namesPassword reports whether a name ends in a word for a password, also a short one as in DB_PASS.
+func namesPassword(name string) bool {
+	rest, last := lastWord(name)
+	return meaningOf(name) == password || rest != "" && meaningOf(name) == token &&
+		(last == "pass" || last == "pwd" || last == "pw")
+}
+
 // lastWord cuts the last word, in lower case, off a name in snake, kebab or
 // camel case.
 func lastWord(name string) (rest, word string) {
