@@ -1,6 +1,10 @@
 package homes
 
 import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -113,17 +117,31 @@ func (r *Reader) mentionsIn(by *Item, dir generations.Path, text string) (found 
 	return found
 }
 
-// noteMentions notes the paths that the value of a hook, a server or a setting names.
+// noteMentions notes the paths that the value of a hook, a server or a setting names. A relative path in a setting
+// starts at the home, as in more.md or notes/*.md. In a command, it does only if it starts with ./.
 func (r *Reader) noteMentions(by *Item, v value.JSON) {
 	EachLeaf("", v, func(_ string, leaf value.JSON) {
 		text, dir := strings.TrimPrefix(value.Text(leaf), "{file:"), generations.Path("")
 		if strings.HasPrefix(text, "./") {
 			dir = by.Target.Home
 		}
-		for _, m := range r.mentionsIn(by, dir, strings.TrimSuffix(text, "}")) {
+		text = strings.TrimSuffix(text, "}")
+		if by.Found.Section() == string(emitters.Settings) && mayBeRelativePath(text) {
+			matches, _ := fs.Glob(os.DirFS(r.site.Abs(by.Target.Home)), path.Clean(text)) // the text may be no pattern
+			for _, name := range matches {
+				r.mentions = append(r.mentions, mention{by, by.Target.Home.Join(name), true})
+			}
+		}
+		for _, m := range r.mentionsIn(by, dir, text) {
 			r.mentions = append(r.mentions, mention{by, m.path, true})
 		}
 	})
+}
+
+// mayBeRelativePath reports whether the value of a setting may name files below the home. A pattern such as *.md does
+// not count, since settings use those for the files of a project.
+func mayBeRelativePath(text string) bool {
+	return path.Ext(text) != "" && filepath.IsLocal(text) && !strings.HasPrefix(text, "*")
 }
 
 // readMentioned reads the files that items refer to, and the other files in their directories, and adds them to those
