@@ -191,7 +191,8 @@ func (r *run) newlyKept(proposals []*proposal) []string {
 func (w *writer) skipUnwritten() {
 	for _, s := range toWrite(w, w.contents.Servers) {
 		if s.Secret {
-			s.Skip(s.SecretInValue(w.site, s.Value) + ". The source has the server with variables and enabled = false")
+			s.Skip(s.SecretInValue(w.site, s.Value) + ". The server stays in the agent, and works as before. " +
+				"The source has a copy without the credential, which cinch does not use while it has enabled = false")
 		} else if s.Off {
 			s.Skip("it is turned off, so the source has it with enabled = false")
 		}

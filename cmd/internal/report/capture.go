@@ -95,8 +95,9 @@ func (r *Capture) Write(w *term.Stream, switchFollows bool) {
 		w.Prose(term.Plain, "  ", o.Reason)
 	}
 	if earlier > 0 {
-		w.Prose(term.Yellow, "note: ", "skipped "+plural.Count(earlier, "thing")+
-			" of your own from before the first switch; --dry-run lists them, and --only ID captures one")
+		w.Prose(term.Yellow, "note: ", "did not capture "+plural.Count(earlier, "item")+
+			" that the agents already had when you set up cinch, and that the source lacks; "+
+			"--dry-run lists the IDs, and --only ID captures one")
 	}
 	switch WriteNotes(w, r.Notes); {
 	case len(r.Captured)+len(r.Left) == 0:
