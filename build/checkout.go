@@ -51,7 +51,8 @@ func CheckIgnoredFiles(g *generations.Generation, sourceDir string, repository *
 		}
 		fault := ignoredItemFault(c.origin, c.item)
 		if strings.HasPrefix(c.item, emitters.PersonalPrefix) {
-			fault.Message = fmt.Sprintf("git ignores it, but would commit its text in %s; add /%[1]s to .gitignore", c.to)
+			fault.Message = fmt.Sprintf("git ignores it, but would commit its text in %s; add /%[1]s to .gitignore",
+				c.to)
 		}
 		faults = append(faults, fault)
 	}

@@ -2,6 +2,7 @@ package generations
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func neededParentheses(code string) string {
 			isCall := isName(before) && !slices.Contains(noCallAfter, before)
 			overrides := p.weakest > 0 && inside[0] != "<" && p.weakest < max(strength[before], strength[tokens[i+1]])
 			if isCall || overrides {
-				described.WriteString("(" + firstName(slices.All(inside)) + " " + firstName(slices.Backward(inside)) + ")")
+				fmt.Fprintf(&described, "(%s %s)", firstName(slices.All(inside)), firstName(slices.Backward(inside)))
 			}
 		default:
 			if s := strength[token]; s > 0 && s < strength["!"] && last >= 0 {

@@ -86,7 +86,7 @@ type Source struct {
 	// Paths lists the real, absolute paths of the files and directories that the
 	// source is made of, sorted. cinch never writes to one or below one.
 	Paths []string
-	// Private is set if other users may not read one of the source's files. It does not change what is built.
+	// Private is set if other users may not read a file that the source installs. It does not change what is built.
 	Private bool
 	// Notes has the messages for the user, sorted. Most say why a file of the source is not installed.
 	Notes []string

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,8 @@ type trust struct {
 	draft Draft
 	// project is the real root of the project that the source belongs to, or "".
 	project string
-	// sawPrivateFile is set once check has seen a file that other users may not read.
+	// sawPrivateFile is set once check has seen a file that other users may not read. agentic.toml and
+	// agentic.local.toml do not count: they are not copied, and a new settings file of an agent is private anyway.
 	sawPrivateFile atomic.Bool
 }
 
@@ -55,7 +57,8 @@ func (t *trust) checkPath(path string) error {
 }
 
 func (t *trust) check(path string, info disk.Info) error {
-	if t != nil && info.Type == disk.Regular && info.Perm&0o004 == 0 {
+	if t != nil && info.Type == disk.Regular && info.Perm&0o004 == 0 &&
+		!slices.Contains([]string{FileName, LocalFileName}, filepath.Base(path)) {
 		t.sawPrivateFile.Store(true)
 	}
 	switch {
