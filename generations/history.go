@@ -35,7 +35,7 @@ type Numbered struct {
 	Uninstall bool `json:"uninstall,omitzero"`
 	// HandOver is set if `uninstall --keep` made the generation. That leaves the entries in place, as the user's own.
 	HandOver bool `json:"hand_over,omitzero"`
-	// Private is set if the source had a file that other users may not read. New files are then private too.
+	// Private is set if one of the origins is private, so that a rollback must read them.
 	Private bool         `json:"private,omitzero"`
 	Changes string       `json:"changes,omitzero"`
 	Origins content.Hash `json:"origins,omitzero"` // the hash to give to Store.Origins

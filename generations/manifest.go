@@ -144,22 +144,6 @@ type DroppedHook struct {
 	FiredBy string `json:"fired_by"` // the other target's ID
 }
 
-// Origin is a file of the source, and perhaps a line in it.
-type Origin struct {
-	File string `json:"file"` // relative to the source, or "@input/..."
-	Line int    `json:"line,omitzero"`
-}
-
-func (o Origin) String() string {
-	if o.Line == 0 {
-		return o.File
-	}
-	return fmt.Sprintf("%s:%d", o.File, o.Line)
-}
-
-// Origins says where in the source each item is defined. Its keys are a target's ID, and then an item.
-type Origins map[string]map[string][]Origin
-
 // Generation is a manifest with its contents.
 type Generation struct {
 	Manifest Manifest

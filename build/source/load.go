@@ -160,7 +160,7 @@ func (l *loader) load(name string, overlayDirs ...pathInfo) (*Source, error) {
 	for note := range l.library.readNotes.Range {
 		l.notes = append(l.notes, note.(string))
 	}
-	l.Private = l.trust.sawPrivateFile.Load()
+	l.PrivateFiles = l.trust.listPrivateFiles(l.Dir)
 	l.Paths, l.Notes = l.paths.outermost(), slices.Compact(slices.Sorted(slices.Values(l.notes)))
 	return l.Source, nil
 }

@@ -86,8 +86,9 @@ type Source struct {
 	// Paths lists the real, absolute paths of the files and directories that the
 	// source is made of, sorted. cinch never writes to one or below one.
 	Paths []string
-	// Private is set if other users may not read a file that the source installs. It does not change what is built.
-	Private bool
+	// PrivateFiles lists, in no order, the source's files that other users may not read. A path is relative to Dir if
+	// the file lies below it. The list does not change a generation's id.
+	PrivateFiles []string
 	// Notes has the messages for the user, sorted. Most say why a file of the source is not installed.
 	Notes []string
 	// Personal is the same project's source, loaded again with agentic.local.toml. It is nil if there is no such file.

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"cinch/generations"
 	"cinch/internal/disk"
@@ -26,9 +25,10 @@ type trust struct {
 	draft Draft
 	// project is the real root of the project that the source belongs to, or "".
 	project string
-	// sawPrivateFile is set once check has seen a file that other users may not read. agentic.toml and
-	// agentic.local.toml do not count: they are not copied, and a new settings file of an agent is private anyway.
-	sawPrivateFile atomic.Bool
+	// privateFiles has, as its keys, the paths of the files that check has seen and that other users may not read.
+	// agentic.toml and agentic.local.toml do not count: they are not copied, and a new settings file of an agent is
+	// private anyway.
+	privateFiles sync.Map
 }
 
 func newTrust() *trust {
@@ -59,7 +59,7 @@ func (t *trust) checkPath(path string) error {
 func (t *trust) check(path string, info disk.Info) error {
 	if t != nil && info.Type == disk.Regular && info.Perm&0o004 == 0 &&
 		!slices.Contains([]string{FileName, LocalFileName}, filepath.Base(path)) {
-		t.sawPrivateFile.Store(true)
+		t.privateFiles.Store(path, true)
 	}
 	switch {
 	case t == nil || info.Type == disk.Absent || info.Type == disk.Symlink: // a link has no permissions
@@ -74,6 +74,14 @@ func (t *trust) check(path string, info disk.Info) error {
 			info.Perm, generations.ShellWord(path))
 	}
 	return nil
+}
+
+// listPrivateFiles returns the keys of t.privateFiles, relative to dir where they lie below it.
+func (t *trust) listPrivateFiles(dir string) (files []string) {
+	for path := range t.privateFiles.Range {
+		files = append(files, strings.TrimPrefix(path.(string), dir+"/"))
+	}
+	return files
 }
 
 // isAsOpenAsRoot reports whether a file that others can write is in a project whose root directory everyone can write,

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -27,8 +28,8 @@ func (w *Workspace) Build(src *source.Source, allAgents bool) (scope.Request, er
 	g, err := build.Build(src, facts)
 	w.Log.Debug("built")
 	r := scope.Request{Generation: g, Only: w.Only(), Source: src.File, Protected: src.Paths}
-	r.Private = src.Private || src.Personal != nil && src.Personal.Private
 	if err == nil {
+		g.Origins.MarkPrivate(cmp.Or(src.Personal, src).PrivateFiles)
 		r.Claims, err = w.claimRepeated(src, facts.Targets, g)
 	}
 	return r, err

@@ -63,8 +63,6 @@ type Request struct {
 	// HasUnstagedEdit reports whether a file at or below a path of a project was changed after git wrote or staged it.
 	// It may be nil.
 	HasUnstagedEdit func(path string) bool
-	// Private makes each new file accessible only to its owner.
-	Private bool
 }
 
 // Plan is the state of every entry, and what a switch does about it.

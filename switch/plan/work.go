@@ -157,7 +157,9 @@ func (p *Plan) workOn(r *region, w *Work) error {
 	e := first.entries()[0]
 	if r.changed {
 		step := &Step{Path: r.root, Existing: r.dir.Existing, Swap: r.swap(), target: e.Target, rank: r.rank(e)}
-		step.Swap.Private = step.Swap.Private || p.Private
+		for pl := range r.all {
+			step.Swap.Private = step.Swap.Private || slices.ContainsFunc(pl.wants, p.Generation.Origins.IsPrivate)
+		}
 		w.Steps = append(w.Steps, step)
 	}
 	for _, f := range r.files {

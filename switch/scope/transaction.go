@@ -39,8 +39,6 @@ type Request struct {
 	// to. If Source is "", both are taken from the owner's last switch.
 	Source    string
 	Protected []string
-	// Private makes each new file accessible only to its owner. If From is set, it is taken from that generation.
-	Private bool
 	// Provenance returns the message and git commit to note in the history. It is called only if the switch adds a
 	// generation to the history or the plan is saved, and may be nil.
 	Provenance func() generations.Provenance
@@ -91,6 +89,14 @@ func (s *Scope) transaction(r Request, managed func() (*live.Chezmoi, error)) (*
 	if err != nil {
 		return nil, err
 	}
+	// A stored generation comes without its origins, which say which items are private.
+	if r.Generation.Origins == nil {
+		if n := own.History.Latest(r.Generation.ID()); n != nil && n.Private {
+			if r.Generation.Origins, err = s.Store.Origins(n.Origins); err != nil {
+				return nil, err
+			}
+		}
+	}
 	if r.Only != nil && !r.Uninstall {
 		if err := s.narrow(&r, own); err != nil {
 			return nil, err
@@ -101,9 +107,6 @@ func (s *Scope) transaction(r Request, managed func() (*live.Chezmoi, error)) (*
 	}
 	if r.Source == "" {
 		r.Source, r.Protected = own.Source, own.Protected
-	}
-	if r.From != nil && own.History.Get(*r.From) != nil {
-		r.Private = own.History.Get(*r.From).Private
 	}
 	t := &Transaction{Request: r, scope: s, own: own, managed: managed}
 	return t, t.replan()
@@ -150,7 +153,7 @@ func (t *Transaction) replan() error {
 		Site: s.Site, Env: s.Env, Ledger: current, Backups: s.Backups, Store: s.Store, Generation: r.Generation,
 		BackTo: r.From, Uninstall: r.Uninstall, Only: r.Only, Choices: r.Choices,
 		Source: r.Source, Protected: r.Protected, Managed: t.managed, Reader: s.reader, HandOver: r.HandOver,
-		Claims: r.Claims, HasUnstagedEdit: s.HasUnstagedEdit, Private: r.Private,
+		Claims: r.Claims, HasUnstagedEdit: s.HasUnstagedEdit,
 	}
 	if t.Plan, err = plan.Make(request); t.Plan != nil {
 		t.chooseNumber()
@@ -262,7 +265,7 @@ func (t *Transaction) activate(ctx context.Context, work *plan.Work) error {
 	if t.Adds {
 		store = func(batch *disk.Batch, temp string) error {
 			n := generations.Numbered{ID: r.Generation.ID(), Time: time.Now().Truncate(time.Second)}
-			n.Uninstall, n.HandOver, n.Private = r.Uninstall, r.HandOver, r.Private
+			n.Uninstall, n.HandOver, n.Private = r.Uninstall, r.HandOver, r.Generation.Origins.HasPrivate()
 			var described sync.WaitGroup
 			described.Go(func() {
 				n.Changes = summarize(t.own.Records, t.Generation.Manifest.Entries)
