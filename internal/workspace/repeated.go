@@ -109,7 +109,9 @@ func (w *Workspace) claimRepeatedText(
 		}
 		if real, _ := new(live.Resolver).Path(w.site.Abs(e.Path)); !chezmoi.Overwrites(real) {
 			for _, text := range passages {
-				claims = append(claims, ledger.PassageClaim(e.Target, e.Path, text))
+				claim := ledger.PassageClaim(e.Target, e.Path, text)
+				claim.Item = e.Item
+				claims = append(claims, claim)
 			}
 		}
 	}
