@@ -86,7 +86,8 @@ func GuessAgent(known *agents.Set, abs string, short generations.Path) string {
 	return ""
 }
 
-// recordPlace notes in config.toml that the source is in dir, unless cinch finds it anyway.
+// recordPlace writes dir into cinch's config.toml as the source's directory. It does nothing if later commands would
+// look for the source in dir even without that.
 func recordPlace(w *workspace.Workspace, d *draft.Draft, dir string) error {
 	site, err := w.Site()
 	if err != nil || w.Project {

@@ -100,7 +100,7 @@ type ServerDialect struct {
 type Transport struct {
 	// Type is the value of the field that `type_field` names, if that is written.
 	Type string `toml:"type"`
-	// Field holds the program or the URL. Required.
+	// Field names the server's field that holds its program or URL. Required.
 	Field string `toml:"field"`
 }
 

@@ -114,7 +114,7 @@ func (s *Server) valueTexts() []Text {
 	return texts
 }
 
-// secretsFor returns the secrets that the server names and may have.
+// secretsFor returns the secrets that the server refers to, and that MayHave allows it to receive.
 func (s *Server) secretsFor(all []Secret) []Secret {
 	return slices.DeleteFunc(secretsIn(all, s.valueTexts()...), func(secret Secret) bool { return !s.MayHave(secret) })
 }

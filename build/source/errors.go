@@ -43,7 +43,7 @@ type report struct {
 	notes  []string
 	// faultyFiles names the file or directory that an error is about, where that is known.
 	faultyFiles map[Error]string
-	// withCredentials lists the files that fail because of a credential.
+	// withCredentials lists the files that the loader refuses because a credential is written in them.
 	withCredentials []string
 }
 

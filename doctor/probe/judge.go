@@ -28,7 +28,7 @@ const (
 // because agents escape, indent and wrap text in their own ways.
 type requestReader struct {
 	request string
-	// letters has the letters and digits of the request.
+	// letters is the request with everything but its letters and digits removed, so that a search ignores layout.
 	letters string
 	labels  []string
 	// undescribed has the names that the request lists without descriptions. They follow the definition's name_list

@@ -227,8 +227,9 @@ type flipped struct {
 	held content.Hash
 }
 
-// flips lists the attempts on a shared file that must be swapped back, oldest first. These are the attempts at the edit
-// that flipped, and any attempt at an undo that moved another program's newer write into its slot.
+// flips lists, oldest first, the swaps of a shared file that an undo must reverse. A file can be swapped several times,
+// since cinch tries again when another program writes it meanwhile. The list has each swap that put cinch's edit in
+// place, and each swap by an earlier undo that took another program's newer write out of the file.
 func (s *step) flips(slots []string) (flips []flipped, err error) {
 	for _, slot := range append([]string{s.Creating + createsSuffix}, slots...) {
 		slot, creates := strings.CutSuffix(slot, createsSuffix)

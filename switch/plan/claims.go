@@ -39,8 +39,9 @@ func (pl *place) hasFreshClaim() bool {
 	return pl.claim != nil && pl.claim.Fresh && len(pl.records) == 0
 }
 
-// nextClaims returns the owner's claims after the switch. A fresh claim that the switch has used stays, for a switch
-// after a rollback. One that it did not need is dropped.
+// nextClaims returns the claims that the ledger keeps after the switch. If the switch replaces what a fresh claim
+// describes, the claim stays: a rollback brings that content back, and the next switch may then replace it again. If
+// the switch leaves the content as it is, the claim is dropped.
 func (p *Plan) nextClaims() (claims []ledger.Claim) {
 	for _, c := range p.own.Claims {
 		if c.Fresh {

@@ -151,8 +151,8 @@ func (m meaning) collides(live, had, want value.JSON) bool {
 	})
 }
 
-// hostOf returns the scheme, host and port of a URL, and "" for any other value. It does not use net/url, which refuses
-// a URL that has a variable in it.
+// hostOf returns the scheme, host and port of the URL in v, or "" if v is no URL. It does not use net/url, which
+// refuses a URL that has a variable in it.
 func hostOf(v value.JSON) string {
 	scheme, rest, isURL := strings.Cut(value.Text(v), "://")
 	if !isURL || v.Kind() != '"' {

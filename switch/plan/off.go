@@ -17,7 +17,7 @@ type disabledIndex struct {
 	// only, if set, is used instead of reading any file. It is for use while regions are still being judged
 	// concurrently.
 	only *shared.File
-	// after makes the index read each file as the plan will leave it.
+	// after is set to look at each file as the plan will leave it, and not as it is now.
 	after bool
 	lists map[[2]string]*disabledList // by path and key
 }

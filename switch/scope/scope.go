@@ -29,7 +29,7 @@ type Options struct {
 	// FS is used for every write; by default it is the real file system.
 	FS  disk.FS
 	Log *zap.Logger
-	// HasUnstagedEdit is given to each plan; see plan.Request.
+	// HasUnstagedEdit reports whether git finds an unstaged edit at or below a path. It may be nil.
 	HasUnstagedEdit func(path string) bool
 }
 
