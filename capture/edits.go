@@ -12,6 +12,7 @@ import (
 	"cinch/generations/content"
 	"cinch/internal/value"
 	"cinch/switch/plan"
+	"cinch/switch/shared"
 )
 
 // Reasons for skipping an edit, which several kinds of entry share.
@@ -42,6 +43,12 @@ func (r *run) propose() error {
 	}
 	for _, e := range r.plan.Entries {
 		owned.Add(r.src.Owner, e.Entry)
+		if e.Kind == generations.Element && (e.State == plan.Drifted || e.EditedSinceImport()) {
+			// An edit of a hook's matcher changes the hook's address, but does not make it a new item.
+			edited := *e.Entry
+			edited.Value = shared.SpotOf(e.Entry, r.site).Grouped(e.Sides().Live)
+			owned.Add(r.src.Owner, &edited)
+		}
 	}
 	r.contents.Owner = r.src.Owner
 	if err := r.readHomes(all, owned); err != nil {
