@@ -23,7 +23,7 @@ import (
 	"cinch/switch/shared"
 )
 
-// Before describes a home just before an owner's first switch into it or, until that switch, as init
+// Before describes a home just before an owner's first switch into it, or as init
 // found it. With it, capture can tell what the user already had then from what was added later.
 type Before struct {
 	hashes map[string]bool // nil if nothing is known
@@ -59,7 +59,8 @@ func SaveBefore(s *scope.Scope, machine host.Machine, p *plan.Plan) error {
 	var agents []string
 	first := slices.DeleteFunc(slices.Clone(m.Targets), func(t generations.Target) bool {
 		noted, err := disk.Lstat(beforePath(s, m.Owner, t.ID)) // if Lstat fails, ReadBefore reports it later
-		return t.Skipped || (err != nil || noted.Type != disk.Absent) &&
+		isFromInit := noted.Type != disk.Absent && p.Ledger.Owner(m.Owner).History.Last == 0
+		return t.Skipped || isFromInit || (err != nil || noted.Type != disk.Absent) &&
 			slices.ContainsFunc(p.Ledger.Owner(m.Owner).Targets, func(known generations.Target) bool {
 				return known.ID == t.ID && !known.Skipped
 			})
