@@ -26,9 +26,9 @@ func (s *part) findEditedPassage(text string) {
 	for line := range strings.Lines("\n" + text) {
 		delete(others, ledger.LineHash(line))
 	}
-	most := -1
+	most, pairs := -1, pairsOf(text)
 	for _, passage := range s.file.Passages(func(line string) bool { return others[ledger.LineHash(line)] }) {
-		if repeated, _ := repeatedPairs(passage, text); repeated > most {
+		if repeated, _ := pairs.countIn(passage); repeated > most {
 			most, s.found.Data = repeated, []byte(passage)
 		}
 	}
@@ -37,8 +37,8 @@ func (s *part) findEditedPassage(text string) {
 // findNearCopy looks for a passage of the user's that mostly repeats a new block, such as an older version of its text.
 // That passage is in the block's way, since the agent would load both.
 func (s *part) findNearCopy() {
-	const fewestPairs = 3 // fewer are the same by chance
 	wanted := string(s.data(s.place.want))
+	pairs := pairsOf(wanted)
 	claimed := map[string]bool{} // the lines that the switch takes out anyway, or asks about
 	for _, pl := range s.place.file.places {
 		if text, ok := pl.live.(*part); ok && pl.spot.Kind == generations.Passage && pl.state != "" {
@@ -51,26 +51,47 @@ func (s *part) findNearCopy() {
 		return claimed[line] || strings.HasPrefix(line, "@") && !strings.Contains(wanted, line)
 	}
 	for _, passage := range s.file.Passages(separates) {
-		if repeated, all := repeatedPairs(passage, wanted); repeated >= fewestPairs && 2*repeated > all &&
-			!s.file.RepeatsPassage([]byte(passage)) {
+		if pairs.areMostOf(passage) && !s.file.RepeatsPassage([]byte(passage)) {
 			s.found.Data, s.unmarked, s.nearCopy = []byte(passage+"\n"), true, true
 			return
 		}
 	}
 }
 
-// repeatedPairs counts the pairs of neighbouring words in text, and those among them that other has too.
-func repeatedPairs(text, other string) (repeated, all int) {
-	known := map[[2]string]bool{}
-	for words := strings.Fields(other); len(words) > 1; words = words[1:] {
-		known[[2]string(words)] = true
-	}
+// wordPairs is the set of the pairs of neighbouring words in a text.
+type wordPairs map[[2]string]bool
+
+func pairsOf(text string) wordPairs {
+	pairs := wordPairs{}
 	for words := strings.Fields(text); len(words) > 1; words = words[1:] {
-		if all++; known[[2]string(words)] {
+		pairs[[2]string(words)] = true
+	}
+	return pairs
+}
+
+// countIn counts the pairs of neighbouring words in text, and those among them that are in the set.
+func (pairs wordPairs) countIn(text string) (repeated, all int) {
+	for words := strings.Fields(text); len(words) > 1; words = words[1:] {
+		if all++; pairs[[2]string(words)] {
 			repeated++
 		}
 	}
 	return repeated, all
+}
+
+// areMostOf reports whether the pairs make up more than half of a passage. Each line weighs the same, and headings
+// nothing, so that one long sentence that many files start with does not decide.
+func (pairs wordPairs) areMostOf(passage string) bool {
+	const fewestPairs = 3 // fewer are the same by chance
+	var lines, repeatedLines float64
+	total := 0
+	for line := range strings.Lines(passage) {
+		if repeated, all := pairs.countIn(line); strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
+			lines, total = lines+1, total+repeated
+			repeatedLines += float64(repeated) / float64(max(all, 1))
+		}
+	}
+	return total >= fewestPairs && 2*repeatedLines > lines
 }
 
 // cutsPassage reports whether the switch takes some of the user's text out of the file, or asks whether it may.
