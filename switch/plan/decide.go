@@ -49,7 +49,6 @@ const (
 const (
 	isEdited    = "edited since cinch wrote it"
 	isOrphan    = "no longer wanted, but " + isEdited
-	isNeeded    = "no longer wanted, but an edited entry that stays runs it"
 	isOccupied  = "something that cinch did not write is in its place"
 	isNearCopy  = "your own text there mostly repeats the source's, so the agent would load both"
 	isOwnValue  = "the agent has a value of its own"
@@ -114,7 +113,7 @@ var rules = []rule{
 	{situation{wanted, committed, asBase, 0}, "", write(Pending, "").save(savedReceipt)},
 	{situation{wanted, cloned, asBase, 0}, "", write(Pending, "").save(savedReceipt).keep(onRollback)},
 	{situation{wanted, returned, asBase, 0}, "", write(Pending, "").save(savedForeign).keep(onRemoval)},
-	{situation{anEntry, imported, asBase, 0}, "", write(Pending, isImported).save(savedClaimed).keep(onUninstall)},
+	{situation{wanted, imported, asBase, 0}, "", write(Pending, isImported).save(savedClaimed).keep(onUninstall)},
 	{situation{anEntry, unmarked, asBase, 0}, "", write(Pending, "").save(savedForeign).keep(onUninstall)},
 	{situation{anEntry, legacy, asBase, 0}, "", write(Pending, hasMarker).save(savedLegacy).keep(onRollback)},
 

@@ -126,8 +126,8 @@ func (p *Plan) judge(pl *place) (err error) {
 	}
 	if r, ok := pl.live.(*registration); ok {
 		p.decideRegistration(pl, r)
-	} else if p.needed[pl.address.Path] && isOrphaned(pl) {
-		pl.decision = leave(Orphaned, isNeeded)
+	} else if stay, isNeeded := p.needed[pl.address.Path]; isNeeded && pl.want == nil {
+		pl.decision = stay
 	} else {
 		pl.decision = decide(pl.situation, p.pick(pl, choicesFor(pl.situation)...))
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -195,14 +196,21 @@ func (s *part) containsMarker(markers []string) bool {
 
 // mentions reports whether a string anywhere in v contains one of the markers.
 func mentions(v value.JSON, markers []string) bool {
-	for d := jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true)); ; {
-		token, err := d.ReadToken()
-		if err != nil {
-			return false
-		}
-		inToken := func(marker string) bool { return strings.Contains(token.String(), marker) }
-		if token.Kind() == '"' && slices.ContainsFunc(markers, inToken) {
+	for text := range stringsIn(v) {
+		if slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(text, marker) }) {
 			return true
+		}
+	}
+	return false
+}
+
+// stringsIn yields every string in v, at any depth.
+func stringsIn(v value.JSON) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for d := jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true)); ; {
+			if token, err := d.ReadToken(); err != nil || token.Kind() == '"' && !yield(token.String()) {
+				return
+			}
 		}
 	}
 }

@@ -106,7 +106,7 @@ type Plan struct {
 func Make(r Request) (*Plan, error) {
 	learned := retry{
 		follow: map[generations.Path]generations.Path{}, late: map[int]bool{}, staying: map[int]bool{},
-		unsplit: map[string]bool{}, needed: map[string]bool{},
+		unsplit: map[string]bool{}, needed: map[string]decision{},
 	}
 	maps.Copy(learned.follow, r.Ledger.Follow)
 	for {

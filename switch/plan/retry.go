@@ -3,7 +3,6 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"cinch/generations"
 )
@@ -18,15 +17,14 @@ type retry struct {
 	late, staying map[int]bool
 	// unsplit has the addresses of entries that stepAside must not split into a removal and an addition.
 	unsplit map[string]bool
-	// needed has the paths of files that are no longer wanted, but stay because an entry that stays runs them.
-	needed map[string]bool
+	// needed has, by path, the decision for each file that is no longer wanted, but that a hook still runs.
+	needed map[string]decision
 }
 
 // learn adds what an attempt has found out, and reports whether that calls for another one.
 func (r *retry) learn(p *Plan) bool {
 	for _, find := range []func(*place){
 		func(pl *place) { r.learnLink(p, pl) }, r.learnStaying, r.learnUnsplit,
-		func(pl *place) { r.learnNeeded(p, pl) },
 	} {
 		before := r.size()
 		for pl := range p.places {
@@ -36,7 +34,9 @@ func (r *retry) learn(p *Plan) bool {
 			return true
 		}
 	}
-	return false
+	before := r.size()
+	r.learnNeeded(p)
+	return r.size() > before
 }
 
 func (r *retry) size() int { return len(r.late) + len(r.staying) + len(r.unsplit) + len(r.needed) }
@@ -97,26 +97,5 @@ func (r *retry) learnUnsplit(pl *place) {
 	})
 	if !moved || pl.action != Remove || pl.replace || pl.reportedAt.recording != writeRecords {
 		r.unsplit[pl.address.MapKey()] = true
-	}
-}
-
-// learnNeeded notes the files that this attempt removes from under an edited entry that stays, such as the script of a
-// hook. Without its script, a guard would block every call. An entry needs all files below a directory that it names.
-func (r *retry) learnNeeded(p *Plan, pl *place) {
-	if len(pl.records) == 0 || pl.file == nil || pl.recording != keepRecords || pl.situation.live != different {
-		return
-	}
-	edited := &pl.records[0].Entry
-	home := p.Target(edited.Target).Home
-	for other := range p.places {
-		if other.file != nil || other.action != Remove || !isOrphaned(other) {
-			continue
-		}
-		// Start at the second level below the agent's home, as in cinch-dotfiles/hooks.
-		rel, inHome := other.records[0].Path.Below(home)
-		if names := strings.Split(rel, "/"); inHome && len(names) > 2 &&
-			mentions(edited.Value, []string{names[0] + "/" + names[1] + "/"}) {
-			r.needed[other.address.Path] = true
-		}
 	}
 }
