@@ -10,8 +10,8 @@ import (
 type Origin struct {
 	File string `json:"file"` // relative to the source, or "@input/..."
 	Line int    `json:"line,omitzero"`
-	// Private is set if other users may not read the file, or some file inside it. A switch then keeps them from reading
-	// the item's new files too.
+	// Private is set if other users may not read the file, or some file inside it. A switch then keeps them from
+	// reading the item's new files too.
 	Private bool `json:"private,omitzero"`
 }
 
