@@ -46,6 +46,9 @@ func (h *Home) projectServers(place emitters.Place) (list []Found) {
 	if d.PerProject == "" || h.Project || place.Borrowed || h.Document(place.Path) == nil {
 		return nil
 	}
+	if projects, _ := h.Document(place.Path).Size(d.PerProject); projects > maxMembers {
+		return nil // these servers are only named, and never imported unasked
+	}
 	for _, project := range h.Document(place.Path).Names(d.PerProject) {
 		for _, t := range h.keys(place, slices.Concat([]string{d.PerProject, project}, d.Key)...) {
 			t.Item, t.Stray = emitters.Servers.Item(t.Key[len(t.Key)-1]), true
