@@ -153,6 +153,9 @@ func TestHooksTurnedOff(t *testing.T) {
 		w.switchAndAccept()
 		w.ask(c, "touch made").fired(t, 1, "after-tool")
 		off := agents.Builtin().Find(c.id).Hooks.DisabledBy[0]
+		// Without hooks, the source's rules have no matcher.
+		file, accepted := w.source+"/agentic.toml", fmt.Sprintf("[permissions]\nunenforced = [%q]\n", c.id)
+		w.write(file, strings.Replace(w.read(file), "[permissions]\n", accepted, 1))
 		w.add("[[when]]\nos = ['linux', 'darwin']")
 		w.add(fmt.Sprintf("settings.%s.%s = %s", c.id, strings.Join(off.Key, "."), off.Equals))
 		if said := w.cinch("switch"); !strings.Contains(said, "turns them all off") {
