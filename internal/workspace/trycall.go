@@ -165,22 +165,13 @@ func writeScripts(scripts []generations.Entry, contents content.Provider) error 
 		}
 		err = cmp.Or(err, os.MkdirAll(string(dir), 0o700))
 		for _, file := range files {
-			err = cmp.Or(err, writeScript(dir.Join(file.Path), contents, tree, file))
+			to := dir.Join(file.Path)
+			err = cmp.Or(err, os.MkdirAll(string(to.Dir()), 0o700),
+				content.Write(disk.OS{}, string(to), 0o700, contents, tree, file))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writeScript(to generations.Path, contents content.Provider, tree content.Hash, file content.File) error {
-	text, err := content.Read(contents, tree, file)
-	if err := cmp.Or(err, os.MkdirAll(string(to.Dir()), 0o700)); err != nil {
-		return err
-	}
-	if file.Exec {
-		return disk.WriteFile(disk.OS{}, string(to), 0o700, text)
-	}
-	return disk.WriteFile(disk.OS{}, string(to), 0o600, text)
 }
