@@ -74,6 +74,9 @@ func (e *Entry) Section() string {
 	return section
 }
 
+// IsGuard reports whether the entry comes from the source's hooks or permissions.
+func (e *Entry) IsGuard() bool { return e.Section() == "hooks" || e.Section() == "permissions" }
+
 // Name is the item's name within its section.
 func (e *Entry) Name() string {
 	_, name, _ := strings.Cut(e.Item, ".")

@@ -23,7 +23,7 @@ import (
 func turnedOffNotes(c *Change) (notes []string) {
 	items := map[string][]string{} // by target
 	for _, e := range Changing(c.Plan) {
-		if e.Off && (isGuard(e.Entry) || e.Action == plan.Add) {
+		if e.Off && (e.IsGuard() || e.Action == plan.Add) {
 			items[e.Target] = append(items[e.Target], e.Item)
 		}
 	}
@@ -39,7 +39,7 @@ func turnedOffNotes(c *Change) (notes []string) {
 func newGuardsAwaitingTrust(next *plan.Plan, target *emitters.Target, guards []string) []string {
 	waiting := slices.DeleteFunc(slices.Clone(guards), func(item string) bool {
 		return !slices.ContainsFunc(next.Entries, func(e *plan.Entry) bool {
-			holdsItem := e.Item == item || isGuard(e.Entry) && e.Kind == generations.File // one file has all hooks
+			holdsItem := e.Item == item || e.IsGuard() && e.Kind == generations.File // one file has all hooks
 			return e.Target == target.ID() && e.Trust != nil && holdsItem &&
 				(e.Action == plan.Add || e.Action == plan.Update)
 		})
@@ -110,7 +110,7 @@ func weakerGuardNotes(c *Change) []string {
 			continue
 		}
 		if slices.ContainsFunc(c.Generation.Manifest.Entries, func(e generations.Entry) bool {
-			return e.Target == gone.Target && isGuard(&e)
+			return e.Target == gone.Target && e.IsGuard()
 		}) {
 			targets = append(targets, gone.Target)
 		}
@@ -120,10 +120,4 @@ func weakerGuardNotes(c *Change) []string {
 	}
 	return []string{fmt.Sprintf("this generation's guards are weaker in %s: as with cinch 0.1.0, its hooks and rules "+
 		"run without the adapter and the matcher; a new switch brings those back", emitters.ShortList(targets))}
-}
-
-// isGuard reports whether an entry comes from the source's hooks or permissions.
-func isGuard(e *generations.Entry) bool {
-	feature := emitters.Feature(e.Section())
-	return feature == emitters.Hooks || feature == emitters.Permissions
 }

@@ -14,7 +14,7 @@ import (
 func (r *retry) learnNeeded(p *Plan) {
 	hooksOf := map[string][]remainingHook{} // by target
 	for pl := range p.places {
-		if pl.file != nil || pl.action != Remove || !isOfHooks(pl.entries()[0]) {
+		if pl.file != nil || pl.action != Remove || !pl.entries()[0].IsGuard() {
 			continue
 		}
 		file := pl.entries()[0]
@@ -33,10 +33,6 @@ func (r *retry) learnNeeded(p *Plan) {
 			}
 		}
 	}
-}
-
-func isOfHooks(e *generations.Entry) bool {
-	return e.Section() == "hooks" || e.Section() == "permissions"
 }
 
 // remainingHook is a string, such as a command, among the hooks that a shared file has after the switch.
@@ -66,7 +62,7 @@ func (p *Plan) remainingHooks(target string) (hooks []remainingHook) {
 		var tables []string
 		written, edited := map[string]bool{}, map[string]bool{}
 		for _, pl := range f.places {
-			isHook := func(e *generations.Entry) bool { return e.Target == target && isOfHooks(e) }
+			isHook := func(e *generations.Entry) bool { return e.Target == target && e.IsGuard() }
 			if pl.spot.Kind == generations.Element && slices.ContainsFunc(pl.entries(), isHook) {
 				tables = append(tables, pl.spot.Key[0])
 			}
